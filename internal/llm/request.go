@@ -1,0 +1,90 @@
+package llm
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"net"
+	"slices"
+
+	openai "github.com/sashabaranov/go-openai"
+	"github.com/segmentio/encoding/json"
+)
+
+const usualCapField = "max_completion_tokens"
+
+func (r *Request) tokenCap(m *Model) int { return cmp.Or(r.MaxTokens, m.MaxTokens) }
+
+// envelope returns the request without its messages, and the fields that go-openai would drop or refuse.
+func envelope(m *Model, r *Request) (openai.ChatCompletionRequest, map[string]any, error) {
+	request := openai.ChatCompletionRequest{
+		Model:           m.Name,
+		ReasoningEffort: m.ReasoningEffort,
+		StreamOptions:   &openai.StreamOptions{IncludeUsage: true},
+	}
+	more := map[string]any{}
+	if m.Temperature != nil {
+		more["temperature"] = *m.Temperature
+	}
+	switch field := cmp.Or(m.TokenCapField, usualCapField); {
+	case r.tokenCap(m) <= 0, m.Extra["max_tokens"] != nil, m.Extra[usualCapField] != nil: // two caps are an error on Ark
+	case field == usualCapField:
+		request.MaxCompletionTokens = r.tokenCap(m)
+	default:
+		more[field] = r.tokenCap(m)
+	}
+	for _, field := range []string{"model", "messages", "stream", "n"} {
+		if _, set := m.Extra[field]; set {
+			return request, nil, fmt.Errorf("extra may not set %q: remove it", field)
+		}
+	}
+	maps.Copy(more, m.Extra)
+	return request, more, nil
+}
+
+// overlay sets fields in a JSON object.
+func overlay(object []byte, fields map[string]any) ([]byte, error) {
+	if len(fields) == 0 {
+		return object, nil
+	}
+	var merged map[string]any
+	if err := json.Unmarshal(object, &merged); err != nil {
+		return nil, err
+	}
+	maps.Copy(merged, fields)
+	return json.Marshal(merged)
+}
+
+// splice puts the messages into an encoded envelope. The picture stays where it is, as a piece of its own.
+func splice(envelope []byte, r *Request) net.Buffers {
+	before, after, _ := bytes.Cut(envelope, []byte(`"messages":null`))
+	prose := len(r.Instructions) + len(r.Text)
+	b := make([]byte, 0, len(envelope)+prose+prose/8+128)
+	b = append(append(b, before...), `"messages":[`...)
+	if r.Instructions != "" {
+		b = append(b, `{"role":"system","content":`...)
+		b = append(json.AppendEscape(b, r.Instructions, 0), `},`...)
+	}
+	b = append(b, `{"role":"user","content":`...)
+	if r.Picture == nil {
+		b = append(json.AppendEscape(b, r.Text, 0), `}]`...)
+		return net.Buffers{append(b, after...)}
+	}
+	b = append(b, '[')
+	picture := len(b)
+	if r.Text != "" {
+		b = append(b, `,{"type":"text","text":`...)
+		b = append(json.AppendEscape(b, r.Text, 0), '}')
+	}
+	b = append(append(b, `]}]`...), after...)
+	return net.Buffers{b[:picture], r.Picture.part, b[picture:]}
+}
+
+// A body is a request body in pieces.
+type body struct{ net.Buffers }
+
+func newBody(pieces net.Buffers) io.ReadCloser { return &body{slices.Clone(pieces)} }
+
+func (*body) Close() error { return nil }

@@ -1,0 +1,221 @@
+package llm
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	stdjson "encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+
+	"github.com/segmentio/encoding/json"
+)
+
+// A chunk is one event of a stream, or a whole reply from a server that does not stream.
+type chunk struct {
+	Choices []choice        `json:"choices"`
+	Usage   *statedUsage    `json:"usage"`
+	Error   json.RawMessage `json:"error"`
+}
+
+type choice struct {
+	Delta   delta           `json:"delta"`
+	Message delta           `json:"message"`
+	Finish  string          `json:"finish_reason"`
+	Error   json.RawMessage `json:"error"`
+}
+
+type delta struct {
+	Content          string `json:"content"`
+	ReasoningContent string `json:"reasoning_content"`
+	Reasoning        string `json:"reasoning"`
+	Refusal          string `json:"refusal"`
+}
+
+type statedUsage struct {
+	Prompt        int `json:"prompt_tokens"`
+	Completion    int `json:"completion_tokens"`
+	PromptDetails struct {
+		Cached int `json:"cached_tokens"`
+	} `json:"prompt_tokens_details"`
+	CompletionDetails struct {
+		Reasoning int `json:"reasoning_tokens"`
+	} `json:"completion_tokens_details"`
+	Cost any `json:"cost"` // OpenRouter's is a number
+}
+
+// A stream gathers a reply from server-sent events.
+type stream struct {
+	limit int // bytes of text, reasoning and refusal
+
+	text, reasoning, refusal strings.Builder
+	chunks, tokens           int // chunks with a choice, and those of them with some text
+	finish                   string
+	usage                    *statedUsage
+	done                     bool // [DONE] came
+
+	chunk  chunk
+	choice [1]choice // chunk.Choices, reused
+}
+
+const lineBufferSize = 8 << 10
+
+var lineBuffers = sync.Pool{New: func() any { return new([lineBufferSize]byte) }}
+
+// read takes in a response body, and returns nil only for a whole reply with something to show.
+func (s *stream) read(r io.Reader) *Fault {
+	buffer := lineBuffers.Get().(*[lineBufferSize]byte)
+	defer lineBuffers.Put(buffer)
+	lines := bufio.NewScanner(r)
+	lines.Buffer(buffer[:], s.limit)
+
+	var other []byte // lines that are no events: a plain JSON reply, an error or a web page
+	for !s.done && lines.Scan() {
+		line := bytes.TrimPrefix(lines.Bytes(), []byte("\uFEFF"))
+		field, value, _ := bytes.Cut(line, []byte(":"))
+		var fault *Fault
+		switch string(field) {
+		case "", "event", "id", "retry":
+		case "data":
+			fault = s.take(bytes.TrimSpace(value))
+		case "error": // llama.cpp
+			fault = faultOf(0, value)
+		default:
+			if other = append(append(other, line...), '\n'); len(other) > s.limit {
+				fault = s.tooLarge()
+			}
+		}
+		if fault != nil {
+			return fault
+		}
+	}
+	switch err := lines.Err(); {
+	case errors.Is(err, bufio.ErrTooLong):
+		return s.tooLarge()
+	case err != nil && s.finish == "":
+		return &Fault{Kind: Broken, Message: err.Error()}
+	case s.chunks == 0 && len(other) > 0:
+		return s.takeWhole(other)
+	}
+	return s.verdict()
+}
+
+// takeWhole takes a body that is no stream.
+func (s *stream) takeWhole(text []byte) *Fault {
+	if bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) {
+		if fault := s.take(text); fault != nil {
+			return fault
+		}
+	}
+	if s.chunks == 0 {
+		return faultOf(0, text[:min(len(text), maxErrorBytes)])
+	}
+	return s.verdict()
+}
+
+// take adds one event to the reply.
+func (s *stream) take(data []byte) *Fault {
+	if s.done = string(data) == "[DONE]"; s.done || len(data) == 0 {
+		return nil
+	}
+	if err := s.decode(data); err != nil {
+		return &Fault{Kind: Broken, Message: "a part of it is not the JSON of a chat completion"}
+	}
+	if u := s.chunk.Usage; u != nil && u.Prompt >= 0 && u.Completion >= 0 && u.Prompt+u.Completion > 0 {
+		s.usage = u
+	}
+	failure := s.chunk.Error
+	if len(s.chunk.Choices) > 0 {
+		c := &s.chunk.Choices[0]
+		s.chunks++
+		if c.Delta == (delta{}) && s.tokens == 0 {
+			c.Delta = c.Message
+		}
+		s.add(&c.Delta)
+		if c.Finish != "" && (s.finish == "" || s.finish == "stop") { // a later "stop" does not mend a cut
+			s.finish = strings.ToLower(strings.Clone(c.Finish))
+		}
+		if isSet(c.Error) {
+			failure = c.Error
+		}
+	}
+	if isSet(failure) {
+		return faultOf(0, failure[:min(len(failure), maxErrorBytes)])
+	}
+	if s.text.Len()+s.reasoning.Len()+s.refusal.Len() > s.limit {
+		return s.tooLarge()
+	}
+	return nil
+}
+
+func isSet(raw json.RawMessage) bool {
+	return len(raw) > len(`{}`) && string(raw) != "null" && string(raw) != "false"
+}
+
+// decode fills s.chunk, whose strings may point into data.
+func (s *stream) decode(data []byte) error {
+	s.choice[0] = choice{}
+	s.chunk = chunk{Choices: s.choice[:0]}
+	if len(data) > lineBufferSize { // only the standard decoder bounds nesting
+		return stdjson.Unmarshal(data, &s.chunk)
+	}
+	rest, err := json.Parse(data, &s.chunk, json.ZeroCopy|json.DontMatchCaseInsensitiveStructFields)
+	if err == nil && len(rest) > 0 {
+		return errors.New("text follows the chunk")
+	}
+	return err
+}
+
+func (s *stream) add(d *delta) {
+	if *d == (delta{}) {
+		return
+	}
+	s.tokens++
+	s.text.WriteString(d.Content)
+	s.reasoning.WriteString(cmp.Or(d.ReasoningContent, d.Reasoning)) // some servers fill both alike
+	s.refusal.WriteString(d.Refusal)
+}
+
+func (s *stream) tooLarge() *Fault {
+	return &Fault{Kind: Broken, Message: fmt.Sprintf("it passed the limit of %d KiB", s.limit>>10)}
+}
+
+func (s *stream) verdict() *Fault {
+	switch {
+	case s.refusal.Len() > 0, s.finish == "content_filter":
+		return &Fault{Kind: Filtered, Message: s.refusal.String()}
+	case s.finish == "length":
+		return &Fault{Kind: Length}
+	case s.finish == "":
+		return &Fault{Kind: Broken, Message: "it has no finish reason"}
+	case s.finish != "stop":
+		return &Fault{Kind: Server, Message: fmt.Sprintf("the reply finished with %q", s.finish)}
+	case Visible(s.text.String()) == "":
+		return &Fault{Kind: Empty}
+	}
+	return nil
+}
+
+// reply returns what was gathered. Usage that was charged but not stated is estimated.
+func (s *stream) reply(m *Model, r *Request, charged bool) Reply {
+	reply := Reply{Text: safeText(s.text.String(), m.key()), Reasoning: safeText(s.reasoning.String(), m.key())}
+	if u := s.usage; u != nil {
+		reply.Usage = Usage{u.Prompt, min(max(u.PromptDetails.Cached, 0), u.Prompt), u.Completion, max(u.CompletionDetails.Reasoning, 0)}
+		if cost, stated := u.Cost.(float64); stated && cost >= 0 {
+			reply.CostUSD, reply.Priced = cost, true
+			return reply
+		}
+	} else if charged {
+		reasoning := textTokens(reply.Reasoning)
+		completion := max(textTokens(reply.Text)+reasoning, s.tokens)
+		if s.finish == "length" {
+			completion = max(completion, r.tokenCap(m))
+		}
+		reply.Usage, reply.Estimated = Usage{Prompt: r.PromptTokens(), Completion: completion, Reasoning: reasoning}, true
+	}
+	reply.CostUSD, reply.Priced = m.cost(reply.Usage)
+	return reply
+}
