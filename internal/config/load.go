@@ -1,0 +1,115 @@
+package config
+
+import (
+	"cmp"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// FileName is the settings file, read from the working directory.
+const FileName = "mmforge.toml"
+
+// Example is a commented settings file that changes nothing until it is edited.
+//
+//go:embed example.toml
+var Example []byte
+
+// Sources are where settings come from, beside the defaults and the environment.
+type Sources struct {
+	File  string                // "" is FileName, if there is one
+	Saved *Settings             // of the run that is being resumed
+	Flags func(*Settings) error // sets what the command line gave
+	// BaseURL and APIKey are the flags of those names.
+	BaseURL, APIKey string
+}
+
+// Load layers the sources: flags beat the environment, then the run's saved settings, the file and the defaults.
+func Load(from Sources) (*Settings, error) {
+	file, err := readFile(from.File)
+	if err != nil {
+		return nil, err
+	}
+	s := *file
+	if from.Saved != nil {
+		s = resumed(file, from.Saved)
+	}
+	named := cmp.Or(from.BaseURL, os.Getenv("MMFORGE_BASE_URL"))
+	s.BaseURL = cmp.Or(named, s.BaseURL)
+	s.keys = keyring{file: file, main: strings.TrimRight(cmp.Or(named, file.BaseURL), "/"), flagKey: from.APIKey}
+	if from.Flags == nil {
+		return &s, nil
+	}
+	before := s
+	if err := from.Flags(&s); err != nil {
+		return nil, err
+	}
+	for _, role := range Roles {
+		switch chosen := s.Table(role).Model; chosen {
+		case before.Table(role).Model:
+		case file.Table(role).Model:
+			*s.Table(role) = *file.Table(role)
+		default:
+			*s.Table(role) = before.Table(role).under(RoleSettings{Model: chosen})
+		}
+	}
+	return &s, nil
+}
+
+// resumed lays a run's settings over the file's. The file still fills what the run never set, such as a missing price.
+func resumed(file, saved *Settings) Settings {
+	s := *saved
+	s.Theme, s.Graphics = file.Theme, file.Graphics
+	s.RPM, s.TPM, s.Budget = cmp.Or(s.RPM, file.RPM), cmp.Or(s.TPM, file.TPM), cmp.Or(s.Budget, file.Budget)
+	for _, role := range Roles {
+		if table, own := *file.Table(role), s.Table(role); table.Model == own.Model {
+			// These would make finished work stale, or send it elsewhere, with no word from the user.
+			table.BaseURL, table.ReasoningEffort, table.Temperature, table.Extra = "", "", nil, nil
+			*own = table.under(*own)
+		}
+	}
+	return s
+}
+
+func readFile(path string) (*Settings, error) {
+	s := Defaults()
+	name := cmp.Or(path, FileName)
+	file, err := os.Open(name)
+	if errors.Is(err, fs.ErrNotExist) && path == "" {
+		return &s, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read the settings: %w", err)
+	}
+	defer file.Close()
+	err = toml.NewDecoder(transform.NewReader(file, unicode.BOMOverride(transform.Nop))).DisallowUnknownFields().Decode(&s)
+	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
+		line, _ := unknown.Errors[0].Position()
+		return nil, fmt.Errorf("%s line %d: there is no setting %q; `mmforge init --print` lists them all", name, line, strings.Join(unknown.Errors[0].Key(), "."))
+	}
+	if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, _ := syntax.Position()
+		return nil, fmt.Errorf("%s line %d: %w; mend that line", name, line, err)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return &s, nil
+}
+
+// Manner describes, beyond its name, whatever about the role's model shapes its replies. It is "" if nothing does.
+func (r RoleSettings) Manner() string {
+	if r.ReasoningEffort == "" && r.Temperature == nil && len(r.Extra) == 0 {
+		return ""
+	}
+	described, _ := json.Marshal(RoleSettings{ReasoningEffort: r.ReasoningEffort, Temperature: r.Temperature, Extra: r.Extra})
+	return string(described)
+}

@@ -1,0 +1,161 @@
+package runstore
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+const (
+	stampFile     = ".stamp.json"
+	problemsFile  = "problems.jsonl"
+	droppedFile   = "dropped.jsonl"
+	qualifiedFile = "qualified.jsonl"
+)
+
+// ErrDamaged means that a stage's folder is there, but not as it was written.
+var ErrDamaged = errors.New("is damaged")
+
+// A Result is what one stage made of one picture.
+type Result struct {
+	Stage    Stage
+	Stamp    Stamp
+	Problems []Problem
+	Dropped  []Problem
+	Dir      string // where it lies, once it is stored
+}
+
+// A Picture is the results that one picture has, by stage.
+type Picture map[Stage]*Result
+
+// Picture reads a picture's results. It is empty for a picture that has none.
+// If a stage is damaged, the others come back beside an error that wraps ErrDamaged.
+func (r *Run) Picture(imageID string) (Picture, error) {
+	if !isName(imageID) {
+		return nil, fmt.Errorf("%q is not a picture's id", imageID)
+	}
+	return readPicture(func(stage Stage) string { return r.Path(stage.Folder(), imageID) })
+}
+
+// Result reads one stage of a picture, or returns nil if it has none.
+func (r *Run) Result(imageID string, stage Stage) (*Result, error) {
+	if !isName(imageID) {
+		return nil, fmt.Errorf("%q is not a picture's id", imageID)
+	}
+	return readResult(r.Path(stage.Folder(), imageID), stage)
+}
+
+func readPicture(dirOf func(Stage) string) (Picture, error) {
+	picture := Picture{}
+	var failures error
+	for _, stage := range Stages {
+		result, err := readResult(dirOf(stage), stage)
+		if result != nil {
+			picture[stage] = result
+		}
+		failures = errors.Join(failures, err)
+	}
+	return picture, failures
+}
+
+func readResult(dir string, stage Stage) (*Result, error) {
+	result := &Result{Stage: stage, Dir: dir}
+	stamp, err := os.ReadFile(filepath.Join(dir, stampFile))
+	if err == nil {
+		err = json.Unmarshal(stamp, &result.Stamp)
+	}
+	if err == nil {
+		result.Problems, err = readLines[Problem](filepath.Join(dir, problemsFile))
+	}
+	if err == nil && stage.hasDropped() {
+		result.Dropped, err = readLines[Problem](filepath.Join(dir, droppedFile))
+	}
+	if err == nil && result.Stamp.Image != "" && !isName(result.Stamp.Image) {
+		err = errors.New("its stamp names a picture elsewhere")
+	}
+	_, unreadable := errors.AsType[*fs.PathError](err)
+	switch {
+	case err == nil:
+		return result, nil
+	case !exists(dir):
+		return nil, nil
+	case unreadable && !errors.Is(err, fs.ErrNotExist):
+		return nil, err
+	}
+	return nil, fmt.Errorf("%s %w (%w); resume the run to rebuild it from the journal", dir, ErrDamaged, err)
+}
+
+// PicturePath is the picture's file beside the result.
+func (result *Result) PicturePath() string {
+	return filepath.Join(result.Dir, result.Stamp.Image)
+}
+
+// Path returns one of the picture's files in the run, or "" if it has none.
+func (p Picture) Path() string {
+	for _, stage := range Stages {
+		if result := p[stage]; result != nil && result.Stamp.Image != "" && exists(result.PicturePath()) {
+			return result.PicturePath()
+		}
+	}
+	return ""
+}
+
+// Problems returns each of the picture's problems once, as the last stage that holds it has it.
+func (p Picture) Problems() []Problem {
+	var latest []Problem
+	for _, stage := range Stages {
+		if p[stage] == nil {
+			continue
+		}
+		for _, problem := range slices.Concat(p[stage].Problems, p[stage].Dropped) {
+			if at := indexOf(latest, problem.ID); at >= 0 {
+				latest[at] = problem
+			} else {
+				latest = append(latest, problem)
+			}
+		}
+	}
+	return latest
+}
+
+func indexOf(problems []Problem, id string) int {
+	for i := range problems {
+		if problems[i].ID == id {
+			return i
+		}
+	}
+	return -1
+}
+
+// Seal derives the stamp's counts and output from the records.
+func (result *Result) Seal() {
+	parts := make([]string, 0, 5*len(result.Problems))
+	for i := range result.Problems {
+		p := &result.Problems[i]
+		parts = append(parts, p.ID, p.Answer, p.Solution, p.OriginalAnswer, p.VerifyModel)
+	}
+	result.Stamp.Counts, result.Stamp.Output = result.count(), Fingerprint(parts...)
+}
+
+// files renders the result, by file name.
+func (result *Result) files() (map[string][]byte, error) {
+	result.Seal()
+	lists := map[string][]Problem{problemsFile: result.Problems}
+	if result.Stage.hasDropped() {
+		lists[droppedFile] = result.Dropped
+	}
+	if result.Stage.hasQualified() {
+		lists[qualifiedFile] = slices.DeleteFunc(slices.Clone(result.Problems), func(p Problem) bool { return !p.Qualifies() })
+	}
+	stamp, err := encodeLines(result.Stamp)
+	files := map[string][]byte{stampFile: stamp}
+	for name, problems := range lists {
+		lines, failure := encodeLines(problems...)
+		files[name], err = lines, errors.Join(err, failure)
+	}
+	return files, err
+}

@@ -1,0 +1,178 @@
+package runstore
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"mmforge/internal/config"
+)
+
+// FormatVersion is the layout that this release writes. It opens every earlier one.
+const FormatVersion = 1
+
+const (
+	manifestFile = "run.json"
+	commitsFile  = "commits.jsonl"
+	reviewsFile  = "reviews.jsonl"
+	cacheDir     = ".cache"
+	// PromptsDir holds the run's own copy of its prompts.
+	PromptsDir = "prompts"
+)
+
+// ErrNoRun means that a folder holds no run.
+var ErrNoRun = errors.New("is not a run folder")
+
+// A Manifest is run.json.
+type Manifest struct {
+	FormatVersion int               `json:"format_version"`
+	Created       time.Time         `json:"created"`
+	Command       string            `json:"command"` // the one that resumes it: run, evolve or eval
+	Simulated     bool              `json:"simulated"`
+	Settings      config.Settings   `json:"settings"`
+	Prompts       map[string]string `json:"prompt_hashes"`
+	Seeds         Seeds             `json:"seeds"`
+	// Epochs counts each stage's uses of --force. A result from an earlier epoch is stale.
+	Epochs map[Stage]int `json:"epochs,omitempty"`
+}
+
+// A Run is an open run folder. It is safe for concurrent use, except that Manifest is changed only before work starts.
+type Run struct {
+	Dir      string
+	Manifest Manifest
+
+	claim        *fileLock
+	pictureLocks [pictureLocks]*fileLock
+	commits      sharedLog
+	reviews      reviewLog
+	journal      journalWriter
+	calls        callIndex
+}
+
+func newRun(dir string) *Run {
+	r := &Run{Dir: dir}
+	r.claim = r.newLock("pipeline")
+	for i := range r.pictureLocks {
+		r.pictureLocks[i] = r.newLock(strconv.Itoa(i))
+	}
+	r.commits = sharedLog{path: r.Path(commitsFile), lock: r.newLock("commits")}
+	r.reviews.log = sharedLog{path: r.Path(reviewsFile), lock: r.newLock("reviews")}
+	return r
+}
+
+// Open opens a run for reading and reviewing. The error wraps ErrNoRun if dir holds none.
+func Open(dir string) (*Run, error) {
+	r := newRun(dir)
+	data, err := os.ReadFile(r.Path(manifestFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s %w (it has no %s); name one that `mmforge run` made, such as output/run_<timestamp>", dir, ErrNoRun, manifestFile)
+	}
+	if err != nil {
+		return nil, err
+	}
+	r.Manifest.Settings = config.Defaults()
+	err = json.Unmarshal(data, &r.Manifest)
+	switch version := r.Manifest.FormatVersion; {
+	case version > FormatVersion:
+		return nil, fmt.Errorf("%s has format version %d, and this mmforge reads up to %d; upgrade mmforge", dir, version, FormatVersion)
+	case err != nil:
+		return nil, fmt.Errorf("%s does not parse (%w); undo the edit or restore it from a copy", r.Path(manifestFile), err)
+	case version < 1:
+		return nil, fmt.Errorf("%s is not mmforge's (it has no format_version); name another folder", r.Path(manifestFile))
+	}
+	return r, nil
+}
+
+// Create claims dir, which must be new or empty, for a run. The run exists once SaveManifest has been called.
+func Create(dir string, manifest Manifest) (*Run, error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	r := newRun(dir)
+	unfinished := exists(r.claim.file.Path()) // a start that died before it had written run.json
+	for _, entry := range entries {
+		if !unfinished && !strings.HasPrefix(entry.Name(), ".") {
+			return nil, fmt.Errorf("%s %w and is not empty; name a new folder with --run-dir", dir, ErrNoRun)
+		}
+	}
+	if err := r.Claim(); err != nil {
+		return nil, err
+	}
+	if exists(r.Path(manifestFile)) {
+		return nil, errors.Join(fmt.Errorf("another process has just started a run in %s; run the command again to resume it", dir), r.Close())
+	}
+	r.Manifest = manifest
+	r.Manifest.FormatVersion, r.Manifest.Created = FormatVersion, time.Now().UTC().Truncate(time.Second)
+	return r, nil
+}
+
+// SaveManifest writes run.json.
+func (r *Run) SaveManifest() error {
+	data, err := json.MarshalIndent(r.Manifest, "", "  ")
+	if err != nil {
+		return err
+	}
+	return ReplaceFile(r.Path(manifestFile), append(data, '\n'))
+}
+
+// Close releases the run's files and its claim.
+func (r *Run) Close() error {
+	return errors.Join(r.journal.close(), r.commits.close(), r.reviews.log.close(), r.claim.file.Unlock())
+}
+
+// Name is the run folder's own name.
+func (r *Run) Name() string {
+	absolute, _ := filepath.Abs(r.Dir)
+	return filepath.Base(absolute)
+}
+
+// Path joins names under the run folder.
+func (r *Run) Path(names ...string) string {
+	return filepath.Join(append([]string{r.Dir}, names...)...)
+}
+
+// CachePath returns where a reader may keep a file that it can rebuild.
+func (r *Run) CachePath(name string) (string, error) {
+	return r.Path(cacheDir, name), os.MkdirAll(r.Path(cacheDir), 0o755)
+}
+
+// ReadCache fills value from the named cache, and reports whether it could.
+func (r *Run) ReadCache(name string, value any) bool {
+	data, err := os.ReadFile(r.Path(cacheDir, name))
+	return err == nil && json.Unmarshal(data, value) == nil
+}
+
+// WriteCache keeps value for ReadCache. A run that can't be written to is only slower to read.
+func (r *Run) WriteCache(name string, value any) {
+	path, _ := r.CachePath(name)
+	if data, err := json.Marshal(value); err == nil {
+		_ = ReplaceFile(path, data)
+	}
+}
+
+// Version changes whenever the run's settings or results do. It costs a few stats.
+func (r *Run) Version() string {
+	names := []string{manifestFile, commitsFile}
+	for _, stage := range Stages {
+		names = append(names, stage.Folder())
+	}
+	for i, name := range names {
+		if info, err := os.Stat(r.Path(name)); err == nil {
+			names[i] = fmt.Sprint(info.Size(), info.ModTime().UnixNano())
+		}
+	}
+	return Fingerprint(names...)
+}
+
+// uniqueName sorts by time, and differs between processes and machines.
+func uniqueName() string {
+	return time.Now().UTC().Format("20060102T150405.000") + "-" + strings.ToLower(rand.Text()[:6])
+}
