@@ -10,17 +10,17 @@ import (
 // Flaw returns why a problem is not worth verifying, or "". The rules know English and Chinese.
 // They drop only what is plain, since the verifier catches the rest and a false drop is lost for good.
 func Flaw(question, answer string) string {
-	lower, verdict := strings.ToLower(question), bareAnswer(answer)
+	lower, bare := strings.ToLower(question), bareAnswer(answer)
 	switch {
 	case strings.TrimSpace(question) == "":
 		return "the question is empty"
-	case asksForProof(lower) || slices.Contains(proofAnswers, verdict):
+	case asksForProof(lower) || slices.Contains(proofAnswers, bare):
 		return "it asks for a proof"
 	case isBlank(answer):
 		return "the answer is empty"
-	case listsOptions(question) || pointsToOptions(lower) || namesOption(verdict):
+	case listsOptions(question, bare) || pointsToOptions(lower) || namesOption(bare):
 		return "it is multiple choice"
-	case slices.Contains(twoWayAnswers, verdict):
+	case slices.Contains(twoWayAnswers, bare):
 		return "it is a yes-or-no question"
 	}
 	return ""
@@ -89,7 +89,7 @@ func asksForProof(lower string) bool {
 }
 
 func pointsToOptions(lower string) bool {
-	return containsAny(lower, "which of the following", "which one of the following", "answer choices", "下列哪", "以下哪", "下列选项", "以下选项") ||
+	return containsAny(lower, "which of the following", "which one of the following", "answer choices", "\nchoices:", "下列哪", "以下哪", "下列选项", "以下选项") ||
 		containsAny(lower, "下列", "以下") && containsAny(lower, "正确的是", "错误的是")
 }
 
@@ -97,11 +97,15 @@ func pointsToOptions(lower string) bool {
 func namesOption(answer string) bool {
 	for _, prefix := range []string{"option ", "choice ", "选项", "选"} {
 		if rest, ok := strings.CutPrefix(answer, prefix); ok {
-			letter := strings.Trim(rest, "() ")
-			return len(letter) == 1 && 'a' <= letter[0] && letter[0] <= 'e'
+			return isOptionLetter(rest)
 		}
 	}
 	return false
+}
+
+func isOptionLetter(answer string) bool {
+	letter := strings.Trim(answer, "() ")
+	return len(letter) == 1 && 'a' <= letter[0] && letter[0] <= 'e'
 }
 
 // optionMarks are the ways to letter an option, as the text before and after the letter.
@@ -109,17 +113,26 @@ var optionMarks = [][2]string{{"(", ")"}, {"（", "）"}, {"[", "]"}, {"", "."},
 
 // listsOptions reports whether the question ends in options lettered A, B, C and so on.
 // Lettered parts of a figure differ: they sit inside a sentence, or the question follows them.
-func listsOptions(question string) bool {
+// Small letters also number conditions, so there the answer must be one of them.
+func listsOptions(question, answer string) bool {
 	for _, letters := range []string{"ABC", "abc"} {
 		for _, m := range optionMarks {
 			mark := func(i int) string { return m[0] + letters[i:i+1] + m[1] }
 			at := strings.LastIndex(question, mark(0))
-			if at <= 0 || !endsStem(question[:at]) {
+			if at <= 0 {
 				continue
 			}
-			first, rest, _ := strings.Cut(question[at+len(mark(0)):], mark(1))
-			second, third, found := strings.Cut(rest, mark(2))
-			if found && isOption(first) && isOption(second) && isOption(third) {
+			stem, options := question[:at], question[at+len(mark(0)):]
+			first, rest, two := strings.Cut(options, mark(1))
+			if two && m[0] != "" && isOptionLetter(answer) && isOption(first) && isOption(rest) {
+				return true
+			}
+			second, third, three := strings.Cut(rest, mark(2))
+			if !three || !isOption(first) || !isOption(second) || !isOption(third) {
+				continue
+			}
+			picksOne := isOptionLetter(answer) || strings.Contains(strings.ToLower(m[1]+options), m[1]+" "+answer)
+			if endsStem(stem) && (picksOne || letters == "ABC" && !containsAny(stem, "ow many of", "几个")) {
 				return true
 			}
 		}
