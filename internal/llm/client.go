@@ -27,7 +27,7 @@ type Options struct {
 // A Client makes calls to any number of models. It is safe for concurrent use.
 type Client struct {
 	options   Options
-	transport *http.Transport
+	transport http.RoundTripper
 
 	mu    sync.Mutex
 	lanes map[laneKey]*lane
@@ -45,7 +45,7 @@ func NewClient(o Options) *Client {
 }
 
 // Close closes the idle connections. Calls in flight end with their contexts.
-func (c *Client) Close() { c.transport.CloseIdleConnections() }
+func (c *Client) Close() { (&http.Client{Transport: c.transport}).CloseIdleConnections() }
 
 // Complete makes one streamed call, and waits out any refusals for speed on the way.
 //

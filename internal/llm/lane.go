@@ -45,8 +45,8 @@ type ticket struct {
 	index int         // in the queue
 	turn  chan *Fault // nil is a slot
 
-	number, booked int // of the current send: its number and its tokens
-	sent           time.Time
+	departure departure // of the current send
+	booked    int       // its tokens
 }
 
 func newLane(model, host string, patience time.Duration) *lane {
@@ -62,7 +62,7 @@ func (l *lane) newTicket(m *Model, r *Request) *ticket {
 	defer l.mu.Unlock()
 	g := &l.governor
 	g.ceiling = stricter(g.ceiling, cmp.Or(max(m.Concurrency, 0), defaultConcurrency))
-	g.limit = stricter(g.limit, g.ceiling)
+	g.limit = min(cmp.Or(g.limit, openingLimit), g.ceiling)
 	l.requests.perMinute = stricter(l.requests.perMinute, m.RPM)
 	l.tokens.perMinute = stricter(l.tokens.perMinute, m.TPM)
 	l.arrivals++
@@ -142,9 +142,8 @@ func (l *lane) giveBack() { l.update(func(time.Time) { l.held-- }) }
 
 func (l *lane) depart(t *ticket) {
 	l.update(func(now time.Time) {
+		t.departure, t.booked = l.governor.sent(now, l.inFlight), t.prompt+l.completion
 		l.inFlight++
-		l.governor.sends++
-		t.number, t.sent, t.booked = l.governor.sends, now, t.prompt+l.completion
 		l.requests.spend(now, 1)
 		l.tokens.spend(now, t.booked)
 	})
@@ -175,7 +174,7 @@ func (l *lane) land(t *ticket, used Usage, fault *Fault) {
 func (l *lane) refuse(t *ticket, fault *Fault) (again bool) {
 	l.update(func(now time.Time) {
 		l.release(now, t, Usage{})
-		l.governor.refused(now, t.number, l.inFlight, now.Sub(t.sent), fault.RetryAfter)
+		l.governor.refused(now, t.departure, l.inFlight, fault)
 		if l.firstRefusal.IsZero() || now.Sub(l.lastRefusal) > l.patience {
 			l.firstRefusal = now
 		}
@@ -230,6 +229,10 @@ func (l *lane) state() Lane {
 		s.Why = fmt.Sprintf("tpm %d", l.tokens.perMinute)
 	case now.Before(l.requests.freeAt):
 		s.Why = fmt.Sprintf("rpm %d", l.requests.perMinute)
+	case now.Before(g.meter.next):
+		s.Why = fmt.Sprintf("the provider takes about %.0f a minute", 60*g.meter.rate)
+	case g.limit < g.ceiling && g.refusedAt == 0:
+		s.Why = "speeding up"
 	case g.limit < g.ceiling:
 		s.Why = fmt.Sprintf("the provider takes %d at a time", g.limit)
 	default:

@@ -16,7 +16,7 @@ const (
 func safeMessage(message, key string) string {
 	message = plain.Line(message)
 	if len(key) >= 4 {
-		words := strings.Fields(hideRuns(message, key, min(len(key), 8)))
+		words := strings.Fields(hideRuns(message, key, min(len(key), 8), false))
 		for i, word := range words {
 			if masksKey(word, key) {
 				words[i] = hidden
@@ -38,15 +38,15 @@ func masksKey(word, key string) bool {
 // safeText hides the key in a reply. Local servers take placeholders such as EMPTY or 12345678
 // for a key, and hiding those would damage sound answers.
 func safeText(text, key string) string {
-	if len(key) < 8 || len(key) < 16 && (strings.TrimFunc(key, unicode.IsLetter) == "" || strings.TrimFunc(key, unicode.IsDigit) == "") {
+	if len(key) < 8 || len(key) < 16 && strings.TrimFunc(key, unicode.IsLetter) == "" {
 		return text
 	}
-	return hideRuns(text, key, min(len(key), 12))
+	return hideRuns(text, key, min(len(key), 12), true)
 }
 
 // hideRuns replaces each stretch of text that repeats at least shortest bytes of the key.
 // Any such stretch holds one of the key's blocks of half that size, so only those are searched for.
-func hideRuns(text, key string, shortest int) string {
+func hideRuns(text, key string, shortest int, spareNumbers bool) string {
 	size := (shortest + 1) / 2
 	for block := 0; block+size <= len(key); block += size {
 		var out strings.Builder
@@ -64,7 +64,7 @@ func hideRuns(text, key string, shortest int) string {
 			for k := block + size; k < len(key) && end < len(text) && text[end] == key[k]; k++ {
 				end++
 			}
-			if end-start >= shortest {
+			if end-start >= shortest && (!spareNumbers || strings.TrimFunc(text[start:end], unicode.IsDigit) != "") {
 				out.WriteString(text[copied:start])
 				out.WriteString(hidden)
 				copied, from = end, end

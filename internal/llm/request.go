@@ -44,33 +44,32 @@ func envelope(m *Model, r *Request) (openai.ChatCompletionRequest, map[string]an
 	return request, more, nil
 }
 
-// overlay sets fields in a JSON object.
+// overlay returns an encoded envelope with fields set, and without the null that stands for its messages.
 func overlay(object []byte, fields map[string]any) ([]byte, error) {
 	if len(fields) == 0 {
-		return object, nil
+		return bytes.Replace(object, []byte(`,"messages":null`), nil, 1), nil
 	}
 	var merged map[string]any
 	if err := json.Unmarshal(object, &merged); err != nil {
 		return nil, err
 	}
+	delete(merged, "messages")
 	maps.Copy(merged, fields)
 	return json.Marshal(merged)
 }
 
 // splice puts the messages into an encoded envelope. The picture stays where it is, as a piece of its own.
 func splice(envelope []byte, r *Request) net.Buffers {
-	before, after, _ := bytes.Cut(envelope, []byte(`"messages":null`))
 	prose := len(r.Instructions) + len(r.Text)
 	b := make([]byte, 0, len(envelope)+prose+prose/8+128)
-	b = append(append(b, before...), `"messages":[`...)
+	b = append(append(b, envelope[:len(envelope)-1]...), `,"messages":[`...)
 	if r.Instructions != "" {
 		b = append(b, `{"role":"system","content":`...)
 		b = append(json.AppendEscape(b, r.Instructions, 0), `},`...)
 	}
 	b = append(b, `{"role":"user","content":`...)
 	if r.Picture == nil {
-		b = append(json.AppendEscape(b, r.Text, 0), `}]`...)
-		return net.Buffers{append(b, after...)}
+		return net.Buffers{append(json.AppendEscape(b, r.Text, 0), `}]}`...)}
 	}
 	b = append(b, '[')
 	picture := len(b)
@@ -78,7 +77,7 @@ func splice(envelope []byte, r *Request) net.Buffers {
 		b = append(b, `,{"type":"text","text":`...)
 		b = append(json.AppendEscape(b, r.Text, 0), '}')
 	}
-	b = append(append(b, `]}]`...), after...)
+	b = append(b, `]}]}`...)
 	return net.Buffers{b[:picture], r.Picture.part, b[picture:]}
 }
 

@@ -97,13 +97,13 @@ func (s *stream) read(r io.Reader) *Fault {
 		return s.tooLarge()
 	case err != nil && s.finish == "":
 		return &Fault{Kind: Broken, Message: err.Error()}
-	case s.chunks == 0 && len(other) > 0:
+	case s.finish == "" && len(other) > 0:
 		return s.takeWhole(other)
 	}
 	return s.verdict()
 }
 
-// takeWhole takes a body that is no stream.
+// takeWhole takes what came in place of events.
 func (s *stream) takeWhole(text []byte) *Fault {
 	if bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) {
 		if fault := s.take(text); fault != nil {
@@ -122,6 +122,9 @@ func (s *stream) take(data []byte) *Fault {
 		return nil
 	}
 	if err := s.decode(data); err != nil {
+		if s.finish != "" { // only the usage is lost
+			return nil
+		}
 		return &Fault{Kind: Broken, Message: "a part of it is not the JSON of a chat completion"}
 	}
 	if u := s.chunk.Usage; u != nil && u.Prompt >= 0 && u.Completion >= 0 && u.Prompt+u.Completion > 0 {
@@ -136,7 +139,7 @@ func (s *stream) take(data []byte) *Fault {
 		}
 		s.add(&c.Delta)
 		if c.Finish != "" && (s.finish == "" || s.finish == "stop") { // a later "stop" does not mend a cut
-			s.finish = strings.ToLower(strings.Clone(c.Finish))
+			s.finish = strings.Clone(c.Finish)
 		}
 		if isSet(c.Error) {
 			failure = c.Error
