@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"io"
 	"maps"
 	"net"
 	"slices"
@@ -84,6 +83,14 @@ func splice(envelope []byte, r *Request) net.Buffers {
 // A body is a request body in pieces.
 type body struct{ net.Buffers }
 
-func newBody(pieces net.Buffers) io.ReadCloser { return &body{slices.Clone(pieces)} }
+func newBody(pieces net.Buffers) *body { return &body{slices.Clone(pieces)} }
+
+// size returns the bytes that are left to read.
+func (b *body) size() (n int64) {
+	for _, piece := range b.Buffers {
+		n += int64(len(piece))
+	}
+	return n
+}
 
 func (*body) Close() error { return nil }

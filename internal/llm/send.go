@@ -111,11 +111,8 @@ func (e *exchange) Do(request *http.Request) (*http.Response, error) {
 		return nil, fmt.Errorf("extra can't be sent as JSON: %w", err)
 	}
 	pieces := splice(encoded, e.request)
-	request.ContentLength = 0
-	for _, piece := range pieces {
-		request.ContentLength += int64(len(piece))
-	}
-	request.Body = newBody(pieces)
+	body := newBody(pieces)
+	request.Body, request.ContentLength = body, body.size()
 	request.GetBody = func() (io.ReadCloser, error) { return newBody(pieces), nil }
 	request.Header.Set("User-Agent", "mmforge")
 

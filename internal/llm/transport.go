@@ -1,6 +1,8 @@
 package llm
 
 import (
+	"context"
+	"io"
 	"math"
 	"net"
 	"net/http"
@@ -12,8 +14,14 @@ import (
 func newTransport() *http.Transport {
 	dialer := &net.Dialer{Timeout: 30 * time.Second}
 	return &http.Transport{
-		Proxy:               http.ProxyFromEnvironment,
-		DialContext:         dialer.DialContext,
+		Proxy: http.ProxyFromEnvironment,
+		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
+			c, err := dialer.DialContext(ctx, network, address)
+			if err != nil {
+				return nil, err
+			}
+			return gatheringConn{c}, nil
+		},
 		TLSHandshakeTimeout: 30 * time.Second,
 		MaxIdleConnsPerHost: math.MaxInt,
 		IdleConnTimeout:     90 * time.Second,
@@ -22,4 +30,19 @@ func newTransport() *http.Transport {
 		// One dead HTTP/2 connection would otherwise hold all its calls until Options.FirstToken.
 		HTTP2: &http.HTTP2Config{SendPingTimeout: time.Minute, PingTimeout: time.Minute},
 	}
+}
+
+// A gatheringConn writes the pieces of a body in one system call. On plain HTTP, as to a local
+// server, net/http would copy them through a new 32 KB buffer for each request.
+type gatheringConn struct{ net.Conn }
+
+func (c gatheringConn) ReadFrom(r io.Reader) (int64, error) {
+	if limited, ok := r.(*io.LimitedReader); ok {
+		if b, ok := limited.R.(*body); ok && b.size() <= limited.N {
+			n, err := b.WriteTo(c.Conn)
+			limited.N -= n
+			return n, err
+		}
+	}
+	return io.Copy(c.Conn, r)
 }
