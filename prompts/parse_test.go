@@ -70,6 +70,7 @@ func TestParseVerdicts(t *testing.T) {
 		"format left in":       {v(id(1), "yes|no", "a") + b, "1:b"},
 		"echo":                 {must(Default().Verify(nil)).Instructions + a, "0:a"},
 		"valid, no answer":     {v(id(1), "yes", "") + v(id(2), "yes", `\text{N/A}`) + c, "2:c"},
+		"valid, no solution":   {strings.Replace(a, "because", " ", 1) + b, "1:b"},
 		"repeat that agrees":   {a + a + b, "0:a 1:b"},
 		"conflict":             {a + b + c + v(id(1), "yes", "z"), "1:b 2:c"},
 		"conflict, then again": {a + b + c + v(id(1), "yes", "z") + v(id(1), "yes", "z"), "1:b 2:c"},

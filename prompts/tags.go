@@ -20,7 +20,9 @@ type tag struct {
 	closing    bool
 }
 
-func (t tag) is(name string) bool { return strings.EqualFold(t.name, name) }
+func (t tag) is(name string) bool {
+	return len(t.name) == len(name) && strings.EqualFold(t.name, name)
+}
 
 func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
 func isDigit(c byte) bool  { return '0' <= c && c <= '9' }
@@ -53,8 +55,11 @@ func tagAt(text string, start int) (tag, bool) {
 		return t, false
 	}
 	rest := text[to:min(len(text), to+maxAttributes)]
-	n := strings.IndexAny(rest, "<>\n")
-	if n < 0 || rest[n] != '>' || n > 0 && rest[0] != ' ' && rest[0] != '\t' {
+	n := 0
+	for n < len(rest) && rest[n] != '>' && rest[n] != '<' && rest[n] != '\n' {
+		n++
+	}
+	if n == len(rest) || rest[n] != '>' || n > 0 && rest[0] != ' ' && rest[0] != '\t' {
 		return t, false
 	}
 	t.name, t.attributes, t.end = text[from:to], strings.TrimSpace(rest[:n]), to+n+1

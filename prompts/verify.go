@@ -107,7 +107,9 @@ func readRuling(b block) (ruling, bool) {
 	}
 	valid, needsImage := oneOf(b.body, "valid", yesOrNo), oneOf(b.body, "needs_image", yesOrNo)
 	r.Valid, r.NeedsImage = valid == "yes", needsImage != "no"
-	r.clear = b.complete && (valid == "no" || r.Valid && needsImage != "" && !isBlank(r.Answer))
+	// The solution of a problem that is kept replaces the generator's, so it may not be missing.
+	solved := !isBlank(r.Answer) && (needsImage == "no" || needsImage == "yes" && !isBlank(r.Solution))
+	r.clear = b.complete && (valid == "no" || r.Valid && solved)
 	return r, true
 }
 

@@ -79,7 +79,7 @@ type reply struct {
 type actor func(p *Provider, c call) (reply, bool)
 
 // The order matters: the generator's and the verifier's prompts also mention \boxed.
-var actors = []actor{(*Provider).verify, (*Provider).generate, (*Provider).judge, (*Provider).solve}
+var actors = []actor{(*Provider).verify, (*Provider).generate, (*Provider).solve}
 
 // addActor, as `var _ = addActor(…)` in a new file, adds a role that is asked before the others.
 func addActor(a actor) bool {
