@@ -58,7 +58,11 @@ func Default() *Set { return builtIn() }
 func normalize(data []byte) string {
 	text := strings.TrimPrefix(string(data), "\ufeff")
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
-	return strings.TrimRight(text, " \t\n") + "\n"
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		lines[i] = strings.TrimRight(line, " \t")
+	}
+	return strings.TrimRight(strings.Join(lines, "\n"), "\n") + "\n"
 }
 
 // Override returns a copy of s in which the files in dir replace those of the same name.
@@ -129,7 +133,11 @@ func readFile(path string) (string, error) {
 	if !utf8.Valid(data) || slices.Contains(data, 0) {
 		return "", errors.New("it is not UTF-8 text; save it as UTF-8")
 	}
-	return normalize(data), nil
+	text := normalize(data)
+	if text == "\n" {
+		return "", errors.New("it is empty; fill it in, or remove it to use the built-in one")
+	}
+	return text, nil
 }
 
 // Save writes every file of s into dir, which it creates. Default().Override(dir) opens the copy.

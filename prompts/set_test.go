@@ -57,6 +57,7 @@ func TestEditorsChangeNothing(t *testing.T) {
 	for name, files := range map[string]map[string]string{
 		"BOM and CRLF":    {"verify.tmpl": "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n")},
 		"no last newline": {"verify.tmpl": strings.TrimSpace(text)},
+		"trailing spaces": {"verify.tmpl": strings.ReplaceAll(text, "\n", " \n")},
 		"letter case":     {"Verify.TMPL": text + "\n\n"},
 		"litter":          {"verify.tmpl": text, ".DS_Store": "\x00", "verify.tmpl~": "old", "Thumbs.db": ""},
 	} {
@@ -71,7 +72,8 @@ func TestOverrideNamesTheMistake(t *testing.T) {
 	const head = "Put it in \\boxed{}.\n\n" + divider + "\n"
 	for _, c := range []struct{ file, text, want string }{
 		{"verfy.tmpl", "x", `verfy.tmpl" is not a prompt file`},
-		{"target.tmpl", "", "target.tmpl needs the line"},
+		{"validity.txt", " \r\n", "validity.txt: it is empty"},
+		{"target.tmpl", "Solve it.", "target.tmpl needs the line"},
 		{"target.tmpl", head + "{{.Question", "target.tmpl:4"},
 		{"target.tmpl", head + "\n{{.Answer}}", "target.tmpl:5"},
 		{"target.tmpl", "{{.Question}}" + head, "instructionsHaveNoFields"},
