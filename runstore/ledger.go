@@ -1,6 +1,7 @@
 package runstore
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"maps"
@@ -14,7 +15,8 @@ import (
 
 // A Standing is what the commit log says of one picture.
 type Standing struct {
-	stamps  [4]*Stamp
+	stamps  [4]*Stamp // the latest that each stage has had
+	present [4]bool
 	Trouble *Trouble
 	// Revisions is the highest revision that any of its results has ever had.
 	Revisions int
@@ -22,9 +24,17 @@ type Standing struct {
 }
 
 // Stamp returns the stage's stamp, or nil if the picture has no such result. The caller must not change it.
-func (s Standing) Stamp(stage Stage) *Stamp { return s.stamps[stage.Index()] }
+func (s Standing) Stamp(stage Stage) *Stamp {
+	if !s.present[stage.Index()] {
+		return nil
+	}
+	return s.Latest(stage)
+}
 
-// Started reports whether the picture has any result.
+// Latest is Stamp, but outlives the result's folder, so that the same revision and model can rebuild it.
+func (s Standing) Latest(stage Stage) *Stamp { return s.stamps[stage.Index()] }
+
+// Started reports whether the picture has ever had a result.
 func (s Standing) Started() bool { return s.stamps != [4]*Stamp{} }
 
 // A Funnel sums a run's results.
@@ -87,7 +97,9 @@ func (l *Ledger) fold(commit *Commit) {
 		}
 		l.funnel.Add(commit.Stage, standing.Stamp(commit.Stage), -1)
 		l.funnel.Add(commit.Stage, commit.Stamp, 1)
-		standing.stamps[commit.Stage.Index()], standing.Trouble, standing.dirty = commit.Stamp, nil, false
+		at := commit.Stage.Index()
+		standing.stamps[at], standing.present[at] = cmp.Or(commit.Stamp, standing.stamps[at]), commit.Stamp != nil
+		standing.Trouble, standing.dirty = nil, false
 	}
 }
 

@@ -1,6 +1,7 @@
 package runstore
 
 import (
+	"bytes"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
@@ -120,7 +121,11 @@ func (r *Run) SaveManifest() error {
 	if err != nil {
 		return err
 	}
-	return ReplaceFile(r.Path(manifestFile), append(data, '\n'))
+	data = append(data, '\n')
+	if old, err := os.ReadFile(r.Path(manifestFile)); err == nil && bytes.Equal(old, data) {
+		return nil // and readers' caches stay good
+	}
+	return ReplaceFile(r.Path(manifestFile), data)
 }
 
 // Close releases the run's files and its claim.

@@ -1,0 +1,97 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+	"sync"
+	"sync/atomic"
+
+	"mmforge/internal/answer"
+	"mmforge/internal/config"
+	"mmforge/pipeline/engine"
+	"mmforge/runstore"
+)
+
+// maxSpoiledAttempts is how often the target may run out of tokens or give no answer before a problem is exhausted.
+const maxSpoiledAttempts = 6
+
+var errExhausted = errors.New("the target ran out of tokens, refused or gave no answer six times")
+
+// attempts has the target try a problem until it has been right too often or has had all its tries.
+// Those that it has by then come back beside any error.
+func (w *work) attempts(ctx context.Context, p *runstore.Problem) ([]runstore.Attempt, error) {
+	prompt, err := w.prompts.Target(p.Question)
+	if err != nil {
+		return nil, err
+	}
+	var attempts []runstore.Attempt
+	var spoiled atomic.Int32
+	for {
+		// Attempts that are needed whatever they bring go out together.
+		needed := w.settings.Attempts - len(attempts)
+		if !w.settings.AllAttempts {
+			needed = min(needed, w.settings.MaxCorrect+1-runstore.TimesRight(attempts))
+		}
+		if needed <= 0 {
+			return attempts, nil
+		}
+		wave := make([]runstore.Attempt, needed)
+		err := together(needed, func(i int) error {
+			q := w.question(runstore.Difficulty, config.Target, "target", "attempt "+strconv.Itoa(len(attempts)+i+1), prompt, p.ID)
+			q.Spoiled = func() error {
+				if spoiled.Add(1) >= maxSpoiledAttempts {
+					return errExhausted
+				}
+				return nil
+			}
+			return w.session.Ask(ctx, q, func(reply engine.Reply) (err error) {
+				wave[i], err = w.gradeReply(ctx, p, reply.Text)
+				return err
+			})
+		})
+		attempts = append(attempts, slices.DeleteFunc(wave, func(a runstore.Attempt) bool { return a.Verdict == "" })...)
+		if err != nil {
+			return attempts, err
+		}
+	}
+}
+
+func (w *work) gradeReply(ctx context.Context, p *runstore.Problem, reply string) (runstore.Attempt, error) {
+	given, found := answer.Extract(reply)
+	if !found {
+		return runstore.Attempt{}, errNoAnswer
+	}
+	grade, err := w.grade(ctx, runstore.Difficulty, p, p.Answer, given)
+	if err != nil {
+		return runstore.Attempt{}, err
+	}
+	return runstore.Attempt{Reply: reply, Answer: given, Grade: grade}, nil
+}
+
+// together runs n functions at once, lets all of them end, and returns the gravest error:
+// one that ends the job, then one that leaves work open, then errExhausted.
+func together(n int, do func(i int) error) error {
+	if n == 1 {
+		return do(0)
+	}
+	errs := make([]error, n+1)
+	var running sync.WaitGroup
+	for i := range n {
+		running.Go(func() { errs[i] = engine.Recovered(func() error { return do(i) }) })
+	}
+	running.Wait()
+	gravity := func(err error) int {
+		switch _, gaveUp := errors.AsType[*engine.GaveUp](err); {
+		case err == nil:
+			return 0
+		case errors.Is(err, errExhausted):
+			return 1
+		case gaveUp:
+			return 2
+		}
+		return 3
+	}
+	return slices.MaxFunc(errs, func(a, b error) int { return gravity(a) - gravity(b) })
+}

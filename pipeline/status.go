@@ -1,0 +1,132 @@
+package pipeline
+
+import (
+	"encoding/json"
+	"os"
+
+	"mmforge/prompts"
+	"mmforge/runstore"
+)
+
+// maxTroubles bounds the pictures that a status names.
+const maxTroubles = 20
+
+// A Status is a run's funnel, cost and what is left.
+type Status struct {
+	Name      string
+	Simulated bool
+	Busy      bool // some process is running its pipeline
+	Images    int
+	Funnel    runstore.Funnel
+	Spend     runstore.Spend
+	Budget    float64
+	Left      Plan
+	GoalMet   bool // --until-qualified needs no more of what is left
+	Troubles  []PictureTrouble
+}
+
+// A PictureTrouble names a picture that could not be finished.
+type PictureTrouble struct {
+	ImageID string `json:"image_id"`
+	runstore.Trouble
+}
+
+type statusCache struct {
+	Version string
+	Status  Status
+}
+
+// ReadStatus reads the commit log only if it has changed since any process last asked.
+func ReadStatus(run *runstore.Run) (*Status, error) {
+	const name = "status.json"
+	var cache statusCache
+	if version := run.Version(); !run.ReadCache(name, &cache) || cache.Version != version {
+		cache = statusCache{Version: version}
+		if err := cache.Status.count(run); err != nil {
+			return nil, err
+		}
+		run.WriteCache(name, cache)
+	}
+	status, manifest := &cache.Status, &run.Manifest
+	status.Name, status.Simulated, status.Busy = run.Name(), manifest.Simulated, run.Busy()
+	status.Images, status.Budget = manifest.Seeds.Pictures, manifest.Settings.Budget
+	var err error
+	status.Spend, err = run.Spend()
+	return status, err
+}
+
+func (s *Status) count(run *runstore.Run) error {
+	ledger, err := run.Ledger()
+	if err != nil {
+		return err
+	}
+	if !run.Busy() { // a pipeline has done so, and its commits in progress would look like damage
+		if _, err := ledger.Repair(); err != nil && !os.IsPermission(err) {
+			return err
+		}
+	}
+	set, err := PromptsOf(run)
+	if err != nil {
+		return err
+	}
+	settings := &run.Manifest.Settings
+	recipes := &recipes{settings: settings, prompts: set, epochs: run.Manifest.Epochs}
+	plan, err := recipes.plan(run, ledger, Whole, settings.Passes)
+	if err != nil {
+		return err
+	}
+	s.Funnel, s.Left = ledger.Funnel(), *plan
+	s.GoalMet = settings.UntilQualified > 0 && int(s.Funnel.Counts.Qualified) >= settings.UntilQualified
+	for _, id := range ledger.ImageIDs() {
+		if trouble := ledger.Of(id).Trouble; trouble != nil && len(s.Troubles) < maxTroubles {
+			s.Troubles = append(s.Troubles, PictureTrouble{id, *trouble})
+		}
+	}
+	return nil
+}
+
+// PromptsOf returns the run's own copy of its prompts.
+func PromptsOf(run *runstore.Run) (*prompts.Set, error) {
+	return prompts.Default().Override(run.Path(runstore.PromptsDir))
+}
+
+// State is "running", "finished" or "unfinished".
+func (s *Status) State() string {
+	switch {
+	case s.Busy:
+		return "running"
+	case s.GoalMet || s.Left.Pictures == s.Left.Unreadable:
+		return "finished"
+	}
+	return "unfinished"
+}
+
+// Report is the status as `status --json` prints it. A cost that is not wholly known is null.
+func (s *Status) Report() ([]byte, error) {
+	c, total := s.Funnel.Counts, s.Spend.Total
+	report := map[string]any{
+		"run": s.Name, "state": s.State(), "simulated": s.Simulated, "images": s.Images,
+		"generated": c.Generated, "verified": c.Verified, "verify_skipped": c.VerifySkipped, "corrected": c.Corrected, "dropped": c.Dropped,
+		"qualified": c.Qualified, "solved": c.Solved, "disputed": c.Disputed, "undetermined": c.Undetermined,
+		"exhausted": c.Exhausted, "too_hard": c.TooHard, "unverified": c.Unverified, "accepted": c.Accepted, "rejected": c.Rejected,
+		"calls": total.Calls, "cost_usd": nil, "cost_per_qualified_usd": nil, "estimated_cost_usd": total.EstimatedUSD,
+		"cached_share": total.CachedShare(), "budget_usd": nil, "roles": s.Spend.Roles, "spot_check": nil,
+		"left": map[string]int{
+			"images": s.Left.Pictures, "unreadable": s.Left.Unreadable,
+			"generate": s.Left.Stages[0], "verify": s.Left.Stages[1], "difficulty": s.Left.Stages[2],
+		},
+		"troubles": append([]PictureTrouble{}, s.Troubles...),
+	}
+	if total.Unpriced == 0 {
+		if report["cost_usd"] = total.KnownUSD; c.Qualified > 0 {
+			report["cost_per_qualified_usd"] = total.KnownUSD / float64(c.Qualified)
+		}
+	}
+	if s.Budget > 0 {
+		report["budget_usd"] = s.Budget
+	}
+	if c.Sampled > 0 {
+		report["spot_check"] = c.SpotCheck()
+	}
+	return json.MarshalIndent(report, "", "  ")
+}
