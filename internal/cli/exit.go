@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+
+	"mmforge/pipeline/engine"
 )
 
 const (
@@ -24,8 +26,10 @@ func exitCode(err error) int {
 	switch {
 	case errors.As(err, new(usageError)):
 		return exitUsage
-	case errors.Is(err, context.Canceled):
+	case errors.Is(err, context.Canceled), errors.Is(err, engine.ErrInterrupted):
 		return exitInterrupted
+	case errors.Is(err, engine.ErrWorkLeft):
+		return exitWorkLeft
 	}
 	return exitError
 }

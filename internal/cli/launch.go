@@ -1,0 +1,169 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"mmforge/internal/config"
+	"mmforge/pipeline"
+	"mmforge/pipeline/engine"
+	"mmforge/runstore"
+)
+
+// runFlags are the flags of the commands that run stages.
+type runFlags struct {
+	*settingsFlags
+	dir, prompts                 string
+	headless, dryRun, yes, force bool
+}
+
+func addRunFlags(cmd *cobra.Command) *runFlags {
+	f := &runFlags{}
+	cmd.Flags().StringVar(&f.dir, "run-dir", "", "the run's folder (default "+runsDir+"/run_<timestamp>)")
+	f.settingsFlags = addSettingsFlags(cmd, seedFlags, stageFlags, stageModelFlags, limitFlags, lookFlags)
+	f.set.StringVar(&f.preset, "preset", "", "rl: 8 attempts, of which 1 to 3 are right")
+	f.set.StringVar(&f.prompts, "prompts", "", "a folder whose templates replace those of the same name")
+	f.set.BoolVar(&f.dryRun, "dry-run", false, "print the plan and its cost, and do nothing")
+	f.set.BoolVarP(&f.yes, "yes", "y", false, "start a large run with no budget without asking")
+	f.set.BoolVar(&f.headless, "headless", false, "plain progress lines in place of the dashboard")
+	return f
+}
+
+// An order is what a command or the app wants run.
+type order struct {
+	dir    string // "" for a new folder
+	span   pipeline.Span
+	demo   bool
+	rerun  bool
+	adjust func(*config.Settings) // over the flags; may be nil
+}
+
+// A launch is an order that has been checked and costed. Whatever becomes of it, it must be closed.
+type launch struct {
+	*pipeline.Proposal
+	dir      string
+	settings *config.Settings
+	run      *runstore.Run // nil for a new run, until it starts
+	forge    *pipeline.Forge
+	demo     *simulation
+}
+
+// propose claims an existing run, but changes nothing.
+func (f *runFlags) propose(o order) (_ *launch, err error) {
+	l := &launch{dir: o.dir}
+	defer func() {
+		if err != nil {
+			l.close()
+		}
+	}()
+	if l.dir == "" {
+		l.dir = newRunDir(map[bool]string{false: "run", true: "demo"}[o.demo])
+	}
+	l.run, err = runstore.Open(l.dir)
+	if mayCreate := o.span.From == runstore.Generate && !o.rerun; err != nil && (!mayCreate || !errors.Is(err, runstore.ErrNoRun)) {
+		return nil, err
+	}
+	if l.run != nil {
+		if err := l.claim(o, f.dryRun); err != nil {
+			return nil, err
+		}
+	}
+	simulated := o.demo || l.run != nil && l.run.Manifest.Simulated
+	l.settings, err = f.load(l.run, func(s *config.Settings) {
+		if simulated {
+			f.demoDefaults(s, l.run == nil)
+		}
+		if o.adjust != nil {
+			o.adjust(s)
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	request := pipeline.Launch{
+		Dir: l.dir, Run: l.run, Settings: l.settings, Span: o.span, Prompts: f.prompts, Force: f.force, Once: o.rerun,
+		Reselect: slices.ContainsFunc([]string{"all", "num-images"}, f.set.Changed),
+	}
+	if simulated {
+		if l.demo, err = startSimulation(l.settings); err != nil {
+			return nil, err
+		}
+		request.Simulator = l.demo.URL
+	}
+	l.Proposal, err = pipeline.Propose(request)
+	return l, err
+}
+
+func (l *launch) claim(o order, dryRun bool) error {
+	switch manifest := &l.run.Manifest; {
+	case o.demo && !manifest.Simulated:
+		return fmt.Errorf("%s is a real run, and simulated results must not enter it; leave out --run-dir, or resume it with `mmforge run`", l.dir)
+	case manifest.Seeds.Pictures == 0:
+		return fmt.Errorf("%s was made by `mmforge %s`; resume it with that command", l.dir, manifest.Command)
+	case dryRun:
+		return nil
+	}
+	return l.run.Claim()
+}
+
+// start writes the run's settings and returns its forge. attended means that the app is showing it.
+func (l *launch) start(attended bool) (forge *pipeline.Forge, err error) {
+	if l.forge, err = l.Start(engine.Options{Attended: attended}); err != nil {
+		return nil, err
+	}
+	l.run = l.forge.Store()
+	return l.forge, nil
+}
+
+func (l *launch) close() {
+	if l.forge != nil {
+		l.forge.Close()
+	}
+	if l.run != nil {
+		_ = l.run.Close() // all that it wrote is synced
+	}
+	if l.demo != nil {
+		l.demo.Close()
+	}
+}
+
+// describe says what the launch will do, a line for each fact.
+func (l *launch) describe(span pipeline.Span) []string {
+	plan := l.Plan
+	var lines []string
+	if l.demo != nil {
+		lines = append(lines, "simulated: no model is called, and no money is spent")
+	}
+	if n := len(l.Repaired); n > 0 {
+		lines = append(lines, fmt.Sprintf("checked %s that a crash or a change by hand had touched, such as %s; what is missing is rebuilt from the journal",
+			pipeline.Count(n, "picture"), l.Repaired[0]))
+	}
+	if plan.Waiting > 0 {
+		lines = append(lines, fmt.Sprintf("%s must go through %s first", pipeline.Count(plan.Waiting, "picture"), runstore.Chain[span.From.Index()-1]))
+	}
+	if plan.Pictures == 0 {
+		return append(lines, l.dir+": nothing to do")
+	}
+	lines = append(lines, plan.Redone()...)
+	work := fmt.Sprintf("%s: %s to do (%s)", l.dir, pipeline.Count(plan.Pictures, "picture"), stagesLeft(plan))
+	cost := "estimated cost " + l.Estimate.String()
+	switch {
+	case l.settings.Budget > 0:
+		cost += "; the budget is " + runstore.Dollars(l.settings.Budget)
+	case l.settings.UntilQualified > 0:
+		cost += fmt.Sprintf(" for each whole pass; it stops once %d qualify", l.settings.UntilQualified)
+	case plan.Redone() != nil:
+		cost += ", less the calls that the journal already holds"
+	}
+	return append(lines, work, cost)
+}
+
+// large reports whether a person should confirm the cost.
+func (l *launch) large() bool {
+	const usd, unpricedPictures = 100, 200
+	return l.demo == nil && l.settings.Budget == 0 &&
+		(l.Estimate.Likely > usd || l.Estimate.Unpriced != "" && l.Plan.Pictures > unpricedPictures)
+}

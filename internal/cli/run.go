@@ -1,0 +1,115 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"mmforge/pipeline"
+	"mmforge/runstore"
+)
+
+var _ = register(runCommand)
+
+func runCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "run",
+		Short: "Generate, verify and gate problems; on an existing --run-dir, resume",
+		Long: `Takes pictures from the corpus through all three stages, under the live dashboard.
+On an existing --run-dir it does only what is missing or stale, and pays for no reply twice.`,
+		Example: `  mmforge run --num-images 5 --per-image 6
+  mmforge run --all --budget 50 --dry-run
+  mmforge run --run-dir output/run_20270102_141000 --attempts 8`,
+		Args: cobra.NoArgs,
+	}
+	flags := addRunFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		return runStages(cmd, flags, order{dir: flags.dir, span: pipeline.Whole})
+	}
+	return cmd
+}
+
+var _ = register(func() *cobra.Command {
+	return stageCommand(runstore.Generate, "Write new problems for each picture", "--run-dir output/first --num-images 20")
+})
+
+var _ = register(func() *cobra.Command {
+	return stageCommand(runstore.Verify, "Solve the generated problems blind; keep, correct or drop them", "--run-dir output/first")
+})
+
+var _ = register(func() *cobra.Command {
+	return stageCommand(runstore.Difficulty, "Let the target try the verified problems, and confirm those it fails", "--run-dir output/first --attempts 8")
+})
+
+func stageCommand(stage runstore.Stage, short, example string) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     string(stage),
+		Short:   short,
+		Long:    short + ".\nIt redoes what is missing or stale in this one stage, or everything with --force.",
+		Example: fmt.Sprintf("  mmforge %s %s", stage, example),
+		Args:    cobra.NoArgs,
+	}
+	flags := addRunFlags(cmd)
+	cmd.Flags().BoolVar(&flags.force, "force", false, "redo the stage for every picture, with new calls")
+	if stage != runstore.Generate {
+		_ = cmd.MarkFlagRequired("run-dir")
+	}
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		return runStages(cmd, flags, order{dir: flags.dir, span: pipeline.Span{From: stage, Through: stage}})
+	}
+	return cmd
+}
+
+func runStages(cmd *cobra.Command, flags *runFlags, o order) error {
+	l, err := flags.propose(o)
+	if err != nil {
+		return err
+	}
+	defer l.close()
+	if flags.dryRun {
+		printLines(cmd.OutOrStdout(), l.describe(o.span))
+		return nil
+	}
+	if l.Plan.Waiting > 0 && l.Plan.Waiting == l.run.Manifest.Seeds.Pictures {
+		return fmt.Errorf("no picture of %s is ready for %s; run `mmforge %s` first", l.dir, o.span.From, runstore.Chain[o.span.From.Index()-1])
+	}
+	if err := l.Ready(); err != nil {
+		return err
+	}
+	printLines(cmd.ErrOrStderr(), l.describe(o.span))
+	if l.large() && !flags.yes && isTerminal(cmd.InOrStdin()) && !confirm(cmd, "There is no --budget. Start all the same?") {
+		return errors.New("not started; set --budget, or take fewer pictures")
+	}
+	return flags.watch(cmd, l, func(ctx context.Context, forge *pipeline.Forge) error { return forge.Run(ctx, o.span) })
+}
+
+// watch starts the launch, shows the work until it ends, and prints the run's status.
+func (f *runFlags) watch(cmd *cobra.Command, l *launch, work func(context.Context, *pipeline.Forge) error) error {
+	forge, err := l.start(false)
+	if err != nil {
+		return err
+	}
+	err = followPlainly(cmd, forge, func() string { return funnelLine(forge) }, func(ctx context.Context) error { return work(ctx, forge) })
+	l.close()
+	return errors.Join(err, printStatus(cmd, l.dir, false))
+}
+
+// confirm asks on the terminal. Ctrl-C is a no.
+func confirm(cmd *cobra.Command, question string) bool {
+	fmt.Fprint(cmd.ErrOrStderr(), question, " [y/N] ")
+	answered := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n')
+		answered <- line
+	}()
+	select {
+	case line := <-answered:
+		return strings.HasPrefix(strings.ToLower(strings.TrimSpace(line)), "y")
+	case <-cmd.Context().Done():
+		return false
+	}
+}
