@@ -37,7 +37,7 @@ func inspect(file []byte) (h header, err error) {
 	case h.Width < 1 || h.Height < 1:
 		return h, corrupt(errors.New("no pixels"))
 	case h.Width > MaxPixels/h.Height:
-		return h, fmt.Errorf("the picture has %d×%d pixels, over the limit of %d million: shrink it", h.Width, h.Height, MaxPixels/1_000_000)
+		return h, fmt.Errorf("%w (%d×%d, over the limit of %d million): shrink it", ErrTooManyPixels, h.Width, h.Height, MaxPixels/1_000_000)
 	}
 	switch h.format {
 	case "png":

@@ -16,6 +16,9 @@ import (
 // MaxPixels is the largest picture that is decoded.
 const MaxPixels = 80_000_000
 
+// ErrTooManyPixels refuses a picture over MaxPixels.
+var ErrTooManyPixels = errors.New("the picture has too many pixels")
+
 // What the strictest provider, Volcengine Ark, accepts.
 const (
 	providerBytes  = 10_000_000

@@ -29,6 +29,7 @@ type Writer struct {
 	buffer  *bufio.Writer
 	written bool // the draft holds a seed
 	added   bool
+	stored  []string // the names of the pictures that only this Writer has written
 }
 
 // Open creates the corpus if need be and waits for its lock. It calls waiting, if set, when another process has it.
@@ -97,6 +98,7 @@ func (w *Writer) AddPicture(name string, file []byte) error {
 	if err := os.WriteFile(draft, file, 0o666); err != nil {
 		return err
 	}
+	w.stored = append(w.stored, entry.Image)
 	return os.Rename(draft, target)
 }
 
@@ -122,17 +124,25 @@ func (w *Writer) AddSeed(seed Seed) error {
 // Commit publishes the added seeds. Only Close may follow it.
 func (w *Writer) Commit() error {
 	if !w.added {
+		w.stored = nil
 		return nil
 	}
 	_, _ = w.buffer.WriteString("\n]\n")
 	if err := errors.Join(w.buffer.Flush(), w.draft.Sync(), w.draft.Close()); err != nil {
 		return fmt.Errorf("cannot write the corpus, which is unchanged: %w", err)
 	}
-	return atomic.ReplaceFile(w.draft.Name(), filepath.Join(w.dir, SeedFile))
+	if err := atomic.ReplaceFile(w.draft.Name(), filepath.Join(w.dir, SeedFile)); err != nil {
+		return err
+	}
+	w.stored = nil
+	return nil
 }
 
-// Close drops the seeds that were not committed and releases the lock.
+// Close drops the seeds and pictures that were not committed, and releases the lock.
 func (w *Writer) Close() {
+	for _, name := range w.stored {
+		_ = os.Remove(Entry{Image: name}.Path(w.dir))
+	}
 	if w.draft != nil {
 		_ = w.draft.Close()
 		_ = os.Remove(w.draft.Name())
