@@ -151,7 +151,12 @@ func (f *Forge) project(t task, standing runstore.Standing) (usd float64, sample
 	for _, stage := range t.span.Stages() {
 		stamp := standing.Stamp(stage)
 		if needed = needed || f.recipes.need(stage, stamp, before, t.passes) != ""; needed {
-			usd, samples = usd+forecast.USD[stage.Index()], min(samples, funnel.Pictures[stage.Index()])
+			at := stage.Index()
+			seen := funnel.Pictures[at]
+			if forecast.Measured[at] {
+				seen = max(seen, 1)
+			}
+			usd, samples = usd+forecast.USD[at], min(samples, seen)
 		}
 		before = stamp
 	}

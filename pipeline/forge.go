@@ -3,6 +3,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -113,7 +114,7 @@ func (f *Forge) sweep(ctx context.Context, span Span, passes int, more func() bo
 			}
 		}
 	})
-	return plan, errors.Join(unreadable, err)
+	return plan, cmp.Or(unreadable, err)
 }
 
 // leftOpen words what the planned pictures still lack. An unreadable picture is no reason to come back.

@@ -21,8 +21,12 @@ func (p *purse) fits(usd float64) bool {
 	return p.limit == 0 || p.spent+usd <= p.limit
 }
 
-// withMargin raises a mean by what its few samples may hide: three times a guess, a tenth more after twenty.
+// withMargin raises a mean by what its few samples may hide: twice over after one, a tenth after twenty.
+// A guess may be off by as much as the token cap exceeds a usual reply.
 func withMargin(usd float64, samples int) float64 {
+	if samples == 0 {
+		return 12 * usd
+	}
 	return usd * (1 + 2/float64(1+samples))
 }
 

@@ -1,0 +1,112 @@
+package config_test
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"strings"
+	"testing"
+
+	"mmforge/internal/config"
+)
+
+func load(t *testing.T, file string, from config.Sources) (*config.Settings, error) {
+	t.Helper()
+	from.File = filepath.Join(t.TempDir(), config.FileName)
+	if err := os.WriteFile(from.File, []byte(file), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	return config.Load(from)
+}
+
+func saved(change func(*config.Settings)) *config.Settings {
+	settings := config.Defaults()
+	change(&settings)
+	return &settings
+}
+
+func TestAKeyGoesOnlyToTheEndpointItWasGivenFor(t *testing.T) {
+	t.Setenv("AIHUBMIX_API_KEY", "default-key")
+	t.Setenv("MMFORGE_API_KEY", "")
+	t.Setenv("MMFORGE_BASE_URL", "")
+	t.Setenv("OWN_KEY", "own-key")
+	const other, local = "https://other.example/v1", "http://127.0.0.1:1/v1"
+	elsewhere := saved(func(s *config.Settings) { s.BaseURL = other })
+	for name, c := range map[string]struct {
+		file      string
+		from      config.Sources
+		key, fail string
+	}{
+		"the default provider":             {key: "default-key"},
+		"the flag wins":                    {from: config.Sources{APIKey: "flag-key"}, key: "flag-key"},
+		"another provider":                 {from: config.Sources{BaseURL: other}, fail: "no API key"},
+		"another provider, with its key":   {from: config.Sources{BaseURL: other + "/", APIKey: "flag-key"}, key: "flag-key"},
+		"a role's own server":              {file: "[target]\nbase_url='" + local + "'", from: config.Sources{APIKey: "flag-key"}},
+		"a role's own key":                 {file: "[target]\nbase_url='" + other + "'\napi_key_env='OWN_KEY'", key: "own-key"},
+		"a role with no key":               {file: "[target]\nbase_url='" + other + "'", fail: "api_key_env under [target]"},
+		"the file's key, another endpoint": {file: "api_key_env='OWN_KEY'", from: config.Sources{BaseURL: other}, fail: "no API key"},
+		"a key pasted as the name":         {file: "api_key_env='sk-secret'", fail: "must be the name"},
+		"only the run names it":            {from: config.Sources{Saved: elsewhere, APIKey: "flag-key"}, fail: "only the run folder"},
+		"only the run names a role's":      {from: config.Sources{Saved: saved(func(s *config.Settings) { s.Target.BaseURL = other })}, fail: "only the run folder"},
+		"only the run names a local one":   {from: config.Sources{Saved: saved(func(s *config.Settings) { s.BaseURL = local })}},
+		"the user confirms the run's":      {from: config.Sources{Saved: elsewhere, BaseURL: other, APIKey: "flag-key"}, key: "flag-key"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			settings, err := load(t, c.file, c.from)
+			if err != nil {
+				t.Fatal(err)
+			}
+			model, err := settings.Model(config.Target)
+			switch {
+			case c.fail != "" && (err == nil || !strings.Contains(err.Error(), c.fail) || strings.Contains(err.Error(), "secret")):
+				t.Errorf("got %v, want %q", err, c.fail)
+			case c.fail == "" && (err != nil || model.APIKey != c.key):
+				t.Errorf("got %+v, %v; want key %q", model, err, c.key)
+			}
+			if stored, _ := json.Marshal(settings); regexp.MustCompile(`-key|OWN_KEY|secret`).Match(stored) {
+				t.Errorf("a run would save %s", stored)
+			}
+		})
+	}
+}
+
+func TestFlagsBeatTheRunWhichBeatsTheFile(t *testing.T) {
+	const file = "\uFEFFattempts = 9\r\nper_image = 9\r\n[target]\r\nmodel = 'mine'\r\nprice = { input = 1, output = 2 }\r\n"
+	run := saved(func(s *config.Settings) { s.Attempts, s.PerImage, s.Target.Model = 5, 5, "mine" })
+	s, err := load(t, file, config.Sources{Saved: run, Flags: func(s *config.Settings) error { s.PerImage = 2; return nil }})
+	if err != nil || s.Attempts != 5 || s.PerImage != 2 || s.PriceOf(config.Target).Cached != 1 {
+		t.Errorf("got %+v, %v", s, err)
+	}
+	s, err = load(t, file, config.Sources{Flags: func(s *config.Settings) error { s.Target.Model = "another"; return nil }})
+	if err != nil || s.Attempts != 9 || s.PriceOf(config.Target) != nil {
+		t.Errorf("a price passed to another model: %+v, %v", s, err)
+	}
+}
+
+func TestMistakesInTheFileNameTheirLine(t *testing.T) {
+	for file, want := range map[string]string{"\n[target]\nmodle = 'x'": `line 3: there is no setting "target.modle"`, "attempts = 'four'": "line 1", "a b": "line 1"} {
+		if _, err := load(t, file, config.Sources{}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q gave %v", file, err)
+		}
+	}
+}
+
+func TestTheExampleNamesEverySettingAndLoadsWithAllOfThemSet(t *testing.T) {
+	uncommented := regexp.MustCompile(`(?m)^# (\[|\w+ = )`).ReplaceAllString(string(config.Example), "$1")
+	settings, err := load(t, uncommented, config.Sources{})
+	if err == nil {
+		err = settings.Validate()
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, table := range []reflect.Type{reflect.TypeFor[config.Settings](), reflect.TypeFor[config.RoleSettings]()} {
+		for field := range table.Fields() {
+			if name := field.Tag.Get("toml"); !strings.Contains(uncommented, name) {
+				t.Errorf("the example lacks %s", name)
+			}
+		}
+	}
+}
