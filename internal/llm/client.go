@@ -74,11 +74,14 @@ func (c *Client) Complete(ctx context.Context, m *Model, r Request) (Reply, erro
 			l.land(t, reply.Usage, nil)
 			return reply, nil
 		}
+		if fault.Kind == Key && m.key() == "" {
+			fault.Message = "no key was sent. " + fault.Message
+		}
+		fault.Model, fault.Host, fault.Message = m.Name, l.host, safeMessage(fault.Message, m.key())
 		if ctx.Err() != nil {
 			l.land(t, reply.Usage, fault)
 			return reply, fmt.Errorf("%s at %s: %w", m.Name, l.host, ctx.Err())
 		}
-		fault.Model, fault.Host, fault.Message = m.Name, l.host, safeMessage(fault.Message, m.key())
 		if fault.Kind != Throttled {
 			l.land(t, reply.Usage, fault)
 			return reply, fault

@@ -115,6 +115,7 @@ func TestRefusals(t *testing.T) {
 		{"Ark filter", 400, `{"error":{"code":"InputImageSensitiveContentDetected","message":"No."}}`, Filtered, ""},
 		{"Ark overdue", 403, `{"error":{"code":"AccountOverdueError","message":"No."}}`, Balance, ""},
 		{"vLLM, with no error key", 400, `{"object":"error","message":"too long","code":400}`, Rejected, "too long"},
+		{"transformers serve model", 400, `{"detail":"Server is pinned to 'a'; requested 'm'."}`, UnknownModel, ""},
 		{"FastAPI", 422, `{"detail":[{"msg":"field required"}]}`, Rejected, "field required"},
 		{"error as a string", 500, `{"error":"out of memory"}`, Server, "out of memory"},
 		{"plain text", 500, "oops\x1b[2J\nagain", Server, "(HTTP 500: oops again)"},
@@ -219,7 +220,7 @@ func TestCost(t *testing.T) {
 		want  float64 // -1: unknown
 	}{
 		"cached tokens":          {&Price{10, 1, 100}, soundStream, (40*10 + 60*1 + 20*100) / 1e6},
-		"no cached rate":         {&Price{10, 0, 100}, soundStream, (100*10 + 20*100) / 1e6},
+		"a free cache":           {&Price{10, 0, 100}, soundStream, (40*10 + 20*100) / 1e6},
 		"free":                   {&Price{}, soundStream, 0},
 		"unknown":                {nil, soundStream, -1},
 		"stated by the server":   {nil, `data: {"usage":{"prompt_tokens":1,"completion_tokens":1,"cost":0.25}}` + "\n", 0.25},
@@ -316,6 +317,15 @@ func TestConnectionFailures(t *testing.T) {
 		<-r.Context().Done()
 	})
 	if _, err := r.ask(t); kindOf(err) != Silent {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestARefusalBeforeTheUploadEndsIsRead(t *testing.T) {
+	r := newRig(t, Options{}, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) })
+	r.model.APIKey = ""
+	_, err := r.Complete(t.Context(), r.model, Request{Picture: NewPicture("image/png", make([]byte, 9<<20), 1, 1)})
+	if kindOf(err) != Key || !strings.Contains(err.Error(), "no key was sent") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -157,7 +157,8 @@ func (c complaint) kind(status int) Kind {
 	case status == http.StatusUnauthorized, labelled("invalid_api_key"):
 		return Key
 	case status == http.StatusNotFound, status == http.StatusMethodNotAllowed, labelled("model_not_found"),
-		says("incorrect model", "invalid model", "not a valid model", "unknown model", "no such model", "model not found", "model does not exist", "模型不存在"):
+		says("incorrect model", "invalid model", "not a valid model", "unknown model", "no such model", "model not found", "model does not exist",
+			"server is pinned to", "模型不存在"):
 		return UnknownModel
 	case status == http.StatusForbidden:
 		return Key

@@ -1,11 +1,8 @@
 package llm
 
-import (
-	"cmp"
-	"unicode/utf8"
-)
+import "unicode/utf8"
 
-// A Price is in USD per million tokens. With no Cached rate, cached tokens cost as much as Input.
+// A Price is in USD per million tokens.
 type Price struct{ Input, Cached, Output float64 }
 
 // A listing is a built-in price, with the dearer one for prompts of more than longFrom tokens.
@@ -30,7 +27,7 @@ func KnownPrice(model string) (Price, bool) {
 
 // Cost returns what u costs at this price, in USD.
 func (p Price) Cost(u Usage) float64 {
-	return (float64(u.Prompt-u.Cached)*p.Input + float64(u.Cached)*cmp.Or(p.Cached, p.Input) + float64(u.Completion)*p.Output) / 1e6
+	return (float64(u.Prompt-u.Cached)*p.Input + float64(u.Cached)*p.Cached + float64(u.Completion)*p.Output) / 1e6
 }
 
 // cost prices u. The long-context tier belongs to the built-in price, not to one that the user set.

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -54,7 +56,8 @@ func (c *Client) send(ctx context.Context, m *Model, r *Request) (Reply, *Fault)
 		fault.Kind = Server // part of a reply was paid for, so the caller must see it
 	}
 	// A server that took the request charges for it, even if we hung up before it answered.
-	charged := e.stream.chunks > 0 || e.posted && ctx.Err() != nil
+	refused := e.response != nil && e.response.StatusCode >= http.StatusMultipleChoices
+	charged := e.stream.chunks > 0 || e.posted && !refused && ctx.Err() != nil
 	reply := e.stream.reply(m, r, charged)
 	reply.Elapsed = time.Since(start)
 	return reply, fault
@@ -68,7 +71,7 @@ func (e *exchange) run(ctx context.Context, m *Model) *Fault {
 		return &Fault{Kind: Rejected, Message: err.Error()}
 	case e.timedOut.Load():
 		return e.silence()
-	case errors.Is(err, io.EOF):
+	case hungUp(err):
 		return &Fault{Kind: Broken, Message: "the server closed the connection"}
 	default:
 		return &Fault{Kind: Unreachable, Message: err.Error()}
@@ -87,6 +90,14 @@ func (e *exchange) run(ctx context.Context, m *Model) *Fault {
 		_, _ = io.CopyN(io.Discard, e.response.Body, maxErrorBytes)
 	}
 	return fault
+}
+
+// hungUp reports whether err came from a connection that had been made.
+func hungUp(err error) bool {
+	if op, ok := errors.AsType[*net.OpError](err); ok {
+		return slices.Contains([]string{"read", "write", "writev"}, op.Op)
+	}
+	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
 }
 
 func (e *exchange) open(ctx context.Context, m *Model) error {
