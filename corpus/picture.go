@@ -76,10 +76,38 @@ func decodePixels(file []byte) (img image.Image, err error) {
 			img, err = nil, corrupt(errors.New("its decoder failed"))
 		}
 	}()
-	if img, _, err = image.Decode(bytes.NewReader(file)); err != nil {
+	img, format, err := image.Decode(bytes.NewReader(file))
+	if err != nil {
 		return nil, corrupt(err)
 	}
+	if format == "webp" {
+		expandVideoRange(img)
+	}
 	return img, nil
+}
+
+// expandVideoRange makes a lossy WebP's white white. WebP stores brightness from 16 to 235,
+// and its decoder returns that in a type that means 0 to 255.
+func expandVideoRange(img image.Image) {
+	planes, ok := img.(*image.YCbCr)
+	if withAlpha, has := img.(*image.NYCbCrA); has {
+		planes, ok = &withAlpha.YCbCr, true
+	}
+	if !ok {
+		return
+	}
+	expand := func(plane []uint8, from, to, span float64) {
+		var table [256]uint8
+		for level := range table {
+			table[level] = uint8(min(max(math.Round((float64(level)-from)*255/span+to), 0), 255))
+		}
+		for i, level := range plane {
+			plane[i] = table[level]
+		}
+	}
+	expand(planes.Y, 16, 0, 219)
+	expand(planes.Cb, 128, 128, 224)
+	expand(planes.Cr, 128, 128, 224)
 }
 
 func corrupt(cause error) error {

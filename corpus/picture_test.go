@@ -2,6 +2,7 @@ package corpus
 
 import (
 	"bytes"
+	"encoding/base64"
 	"encoding/binary"
 	"hash/crc32"
 	"image"
@@ -119,5 +120,12 @@ func BenchmarkPrepare(b *testing.B) {
 				}
 			}
 		})
+	}
+}
+
+func TestLossyWebPKeepsItsWhite(t *testing.T) {
+	file, _ := base64.StdEncoding.DecodeString("UklGRiQAAABXRUJQVlA4IBgAAAAwAQCdASoQABAAAUAmJaQAA3AA/vz0AAA=")
+	if white := color.GrayModel.Convert(prepared(t, file).At(8, 8)).(color.Gray).Y; white < 253 {
+		t.Errorf("white became %d", white)
 	}
 }

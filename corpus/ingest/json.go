@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 )
 
 // jsonText buffers the file, with Python's NaN for a missing value turned into an empty string.
@@ -146,16 +147,19 @@ func (in Input) startsWithRecord(head []byte) bool {
 			return false
 		}
 		name, _ := key.(string)
-		if in.namesQuestion(name) {
+		if in.namesQuestion(name) && !strings.ContainsAny(name, "0123456789") { // "problem_7" is an id
 			return true
 		}
-		var value json.RawMessage
+		var value any
 		after := bytes.TrimLeft(head[dec.InputOffset():], ": \t\r\n")
 		if _, isPicture := rank(picture, name); isPicture && bytes.HasPrefix(after, []byte(`"`)) {
 			return true
 		}
 		if dec.Decode(&value) != nil {
 			return false
+		}
+		if subjectIsQuestion(name, value) {
+			return true
 		}
 	}
 	return false
@@ -240,7 +244,7 @@ func (s *jsonStream) members() error {
 		case json.Delim('{'):
 			var fields object
 			if fields, err = s.restOfObject(); err == nil {
-				err = keyed.pass(s, fields, key)
+				err = keyed.passObject(s, fields, key)
 			}
 		default:
 			if s.file.endRow(); len(scalars) < 100 {
@@ -287,6 +291,20 @@ func (s *jsonStream) restOfObject() (object, error) {
 type sieve struct {
 	first, model object
 	held         []record
+}
+
+// passObject also takes an object that is itself keyed by id.
+func (v *sieve) passObject(s *jsonStream, fields object, key string) error {
+	if s.file.holdsQuestion(fields) || s.file.nested(object{key: fields}) == "" {
+		return v.pass(s, fields, key)
+	}
+	keys, values := entries(fields)
+	for i, value := range values {
+		if err := v.pass(s, value, keys[i]); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (v *sieve) pass(s *jsonStream, value any, key string) error {

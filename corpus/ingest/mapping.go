@@ -94,7 +94,7 @@ func choose(sample []object, in Input) (*mapping, error) {
 		}
 		if series := c.series(r); series != nil {
 			c.fields[r] = series
-		} else if err := c.pick(r); err != nil {
+		} else if err := c.pick(r); err != nil && (r != answer || !in.Unlabelled) {
 			return nil, err
 		}
 	}

@@ -86,7 +86,7 @@ func pixelsOf(img image.Image) pixels {
 
 // decodedFrom is true of a JPEG and a lossless copy of it. Their digests differ, because JPEG decoders round differently.
 func (p *pixels) decodedFrom(other *pixels) bool {
-	const meanSquareError = 4
+	const meanSquareError = 8
 	return p.JPEG != other.JPEG && p.Width == other.Width && p.Height == other.Height &&
 		p.distance(other) <= meanSquareError*float64(min(p.Inked, other.Inked))
 }

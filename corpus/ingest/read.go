@@ -159,7 +159,7 @@ func (d *dataset) mapBatch(batch []record, first bool) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", d.Path, err)
 		}
-		if missing := m.missing(); missing == "" {
+		if missing := m.missing(); missing == "" || missing == answer && d.Unlabelled {
 			usable = true
 		} else if lacking == nil {
 			lacking = d.noField(missing, samples[shape][0])
@@ -179,7 +179,7 @@ func (d *dataset) mappingFor(shape string, sample []object) (m *mapping, err err
 	} else if m.style != unknownStyle {
 		return m, nil
 	}
-	if m.style, err = m.learnStyle(sample, d.OptionBase); err != nil {
+	if m.style, err = m.learnStyle(sample, d.OptionBase); err != nil && !d.Unlabelled {
 		return nil, err
 	}
 	d.mappings[shape] = m

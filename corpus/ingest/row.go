@@ -21,6 +21,7 @@ type Input struct {
 	Map        map[string]string // role to field, overriding what would be chosen; see ParseMap
 	OptionBase string            // "0" or "1": answers are option numbers that start here
 	Ignore     string            // a folder under Path to leave out
+	Unlabelled bool              // the answers are not needed, so a dataset may lack them or leave them ambiguous
 }
 
 // A Place is where a row is in the dataset.

@@ -76,7 +76,7 @@ func cleanQuestion(text string) string {
 			break
 		}
 		at := instruction().FindStringIndex(text[from:])
-		if at == nil || from+at[0] == 0 {
+		if at == nil || from+at[0] == 0 || strings.ContainsAny(text[from+at[0]:], "=0123456789") {
 			break
 		}
 		text = strings.TrimSpace(text[:from+at[0]])
