@@ -30,9 +30,9 @@ func TestLiveServer(t *testing.T) {
 		t.Fatal(err)
 	}
 	reply, err := client.Complete(t.Context(), m, Request{
-		Instructions: "Answer in one word.",
+		Instructions: "Answer the question.",
 		Picture:      NewPicture("image/png", encoded.Bytes(), 64, 64),
-		Text:         "What colour is this picture?",
+		Text:         "What colour is this picture? Give a very brief answer.",
 	})
 	t.Logf("a picture: %+v", reply)
 	if err != nil || !strings.Contains(strings.ToLower(reply.Text), "red") || reply.Usage.Prompt == 0 {
