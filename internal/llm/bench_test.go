@@ -34,7 +34,7 @@ func BenchmarkCall(b *testing.B) {
 			}
 		})
 		b.Run(c.name+"/bare", func(b *testing.B) {
-			body := bytes.Join(splice([]byte(`{"model":"m","stream":true}`), &request), nil)
+			body := bytes.Join(splice([]byte(`{"model":"m","stream":true}`), NewClient(Options{}).systemMessage(request.Instructions), &request), nil)
 			b.ReportAllocs()
 			for b.Loop() {
 				response, err := server.Client().Post(server.URL, "application/json", bytes.NewReader(body))

@@ -29,8 +29,9 @@ type Client struct {
 	options   Options
 	transport http.RoundTripper
 
-	mu    sync.Mutex
-	lanes map[laneKey]*lane
+	mu             sync.Mutex
+	lanes          map[laneKey]*lane
+	systemMessages map[string][]byte
 }
 
 type laneKey struct{ baseURL, model string }
@@ -41,7 +42,7 @@ func NewClient(o Options) *Client {
 	o.Gap = cmp.Or(o.Gap, 5*time.Minute)
 	o.Patience = cmp.Or(o.Patience, 10*time.Minute)
 	o.MaxReplyBytes = cmp.Or(o.MaxReplyBytes, 8<<20)
-	return &Client{options: o, transport: newTransport(), lanes: map[laneKey]*lane{}}
+	return &Client{options: o, transport: newTransport(), lanes: map[laneKey]*lane{}, systemMessages: map[string][]byte{}}
 }
 
 // Close closes the idle connections. Calls in flight end with their contexts.

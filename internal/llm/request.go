@@ -57,18 +57,16 @@ func overlay(object []byte, fields map[string]any) ([]byte, error) {
 	return json.Marshal(merged)
 }
 
-// splice puts the messages into an encoded envelope. The picture stays where it is, as a piece of its own.
-func splice(envelope []byte, r *Request) net.Buffers {
-	prose := len(r.Instructions) + len(r.Text)
-	b := make([]byte, 0, len(envelope)+prose+prose/8+128)
+// splice puts the messages into an encoded envelope. The system message and the picture,
+// which many calls share, stay where they are as pieces of their own.
+func splice(envelope, system []byte, r *Request) net.Buffers {
+	b := make([]byte, 0, len(envelope)+len(r.Text)+len(r.Text)/8+128)
 	b = append(append(b, envelope[:len(envelope)-1]...), `,"messages":[`...)
-	if r.Instructions != "" {
-		b = append(b, `{"role":"system","content":`...)
-		b = append(json.AppendEscape(b, r.Instructions, 0), `},`...)
-	}
+	user := len(b)
 	b = append(b, `{"role":"user","content":`...)
 	if r.Picture == nil {
-		return net.Buffers{append(json.AppendEscape(b, r.Text, 0), `}]}`...)}
+		b = append(json.AppendEscape(b, r.Text, 0), `}]}`...)
+		return net.Buffers{b[:user], system, b[user:]}
 	}
 	b = append(b, '[')
 	picture := len(b)
@@ -77,7 +75,23 @@ func splice(envelope []byte, r *Request) net.Buffers {
 		b = append(json.AppendEscape(b, r.Text, 0), '}')
 	}
 	b = append(b, `]}]}`...)
-	return net.Buffers{b[:picture], r.Picture.part, b[picture:]}
+	return net.Buffers{b[:user], system, b[user:picture], r.Picture.part, b[picture:]}
+}
+
+// systemMessage returns the instructions as an encoded message with its comma. A run has few of them.
+func (c *Client) systemMessage(instructions string) []byte {
+	const kept = 64
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	message := c.systemMessages[instructions]
+	if message == nil && instructions != "" {
+		if len(c.systemMessages) == kept {
+			clear(c.systemMessages)
+		}
+		message = append(json.AppendEscape([]byte(`{"role":"system","content":`), instructions, 0), `},`...)
+		c.systemMessages[instructions] = message
+	}
+	return message
 }
 
 // A body is a request body in pieces.

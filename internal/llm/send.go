@@ -121,7 +121,7 @@ func (e *exchange) Do(request *http.Request) (*http.Response, error) {
 	if encoded, err = overlay(encoded, e.fields); err != nil {
 		return nil, fmt.Errorf("extra can't be sent as JSON: %w", err)
 	}
-	pieces := splice(encoded, e.request)
+	pieces := splice(encoded, e.client.systemMessage(e.request.Instructions), e.request)
 	body := newBody(pieces)
 	request.Body, request.ContentLength = body, body.size()
 	request.GetBody = func() (io.ReadCloser, error) { return newBody(pieces), nil }

@@ -24,6 +24,7 @@ func newTransport() *http.Transport {
 		},
 		TLSHandshakeTimeout: 30 * time.Second,
 		MaxIdleConnsPerHost: math.MaxInt,
+		WriteBufferSize:     1 << 10, // only headers pass through it
 		IdleConnTimeout:     90 * time.Second,
 		DisableCompression:  true, // a gateway that compresses holds tokens back
 		ForceAttemptHTTP2:   true,
