@@ -10,6 +10,8 @@ import (
 	"strings"
 	"unicode"
 
+	"golang.org/x/text/unicode/norm"
+
 	"mmforge/corpus"
 )
 
@@ -166,8 +168,9 @@ func keysOf(seed corpus.Seed, p *pixels) seedKeys {
 	if _, choices := splitOptions(seed.Question[len(stem):], true); pickByText(seed.Answer, choices) == nil {
 		stem = seed.Question
 	}
-	stem = strings.Join(strings.Fields(stem), " ") + "\x00"
-	text := stem + strings.Join(strings.Fields(seed.Answer), " ")
+	tidy := func(text string) string { return strings.Join(strings.Fields(norm.NFC.String(text)), " ") }
+	stem = tidy(stem) + "\x00"
+	text := stem + tidy(seed.Answer)
 	picture := string(p.Digest[:])
 	return seedKeys{digestOf([]byte(text + picture)), digestOf([]byte(stem + picture)), digestOf([]byte(text))}
 }
@@ -194,11 +197,14 @@ func (a *adder) original(keys seedKeys, p *pixels) *knownSeed {
 	return nil
 }
 
-var needsOptions = lazyPattern(`(?i)\bwhich (one |two )?of (the following|these)|\bwhich (statement|option|sentence)|下列|以下`)
+var needsOptions = lazyPattern(`hich ((one |two )?of (the following|these)|statement|option|sentence)`)
 
 // seedQuestion keeps the options only where the question means nothing without them.
 func seedQuestion(row Row) string {
-	if row.Options != nil && row.Options[0] != "A" && needsOptions().MatchString(row.Question) {
+	if row.Options == nil || row.Options[0] == "A" {
+		return row.Question
+	}
+	if needsOptions().MatchString(row.Question) || strings.Contains(row.Question, "下列") || strings.Contains(row.Question, "以下") {
 		return row.WithOptions()
 	}
 	return row.Question

@@ -1,20 +1,14 @@
 package ingest
 
 import (
-	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"golang.org/x/text/encoding"
-
-	"mmforge/corpus"
 )
 
 const formats = "JSON, JSON Lines, CSV, TSV, Parquet or xlsx"
@@ -225,53 +219,4 @@ func (d *dataset) readFile(path, name string, send func(record) error) error {
 		return stopped
 	}
 	return fmt.Errorf("%s: %w", name, err)
-}
-
-var errRowTooLarge = fmt.Errorf("over the limit of %d MB a row: look for an unclosed quote, or store its picture in a file", MaxRowBytes>>20)
-
-// A dataFile is an open file of a dataset.
-type dataFile struct {
-	*os.File
-	Input
-	size, read int64
-	rowBytes   int
-}
-
-type readerFunc func([]byte) (int, error)
-
-func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
-
-// text is the file as UTF-8. It fails when more than a row's worth is read between calls of endRow.
-func (f *dataFile) text() (io.Reader, error) {
-	var raw io.Reader = readerFunc(func(p []byte) (int, error) {
-		n, err := f.File.Read(p)
-		f.read += int64(n)
-		return n, err
-	})
-	if strings.EqualFold(filepath.Ext(f.Name()), ".gz") {
-		var err error
-		if raw, err = gzip.NewReader(raw); err != nil {
-			return nil, err
-		}
-	}
-	text := corpus.Text(raw)
-	return readerFunc(func(p []byte) (int, error) {
-		if f.rowBytes > MaxRowBytes {
-			return 0, errRowTooLarge
-		}
-		n, err := text.Read(p)
-		f.rowBytes += n
-		if errors.Is(err, encoding.ErrInvalidUTF8) {
-			err = errNotUTF8
-		}
-		return n, err
-	}), nil
-}
-
-var errNotUTF8 = errors.New("the text is not UTF-8: save the file as UTF-8")
-
-// endRow returns the progress so far.
-func (f *dataFile) endRow() float64 {
-	f.rowBytes = 0
-	return float64(f.read) / float64(max(f.size, 1))
 }

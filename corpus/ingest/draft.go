@@ -26,6 +26,9 @@ func (rec record) drafts(m *mapping, dataset string) []draft {
 	}
 	text := func(r role) string { return textOf(m.value(r, fields)) }
 	d.ID, d.Source = cmp.Or(text(id), rec.key), cmp.Or(text(source), dataset)
+	if whole := strings.TrimSuffix(d.ID, ".0"); isNumber(whole) { // pandas, once a column has a gap
+		d.ID = whole
+	}
 	d.Answer, d.Solution, d.Category, d.Program = text(answer), text(solution), text(category), text(program)
 	d.Options, d.worked, d.style, d.byName = m.optionsIn(fields), m.worked, m.style, m.fields[picture] == nil
 	for _, path := range m.fields[picture] {

@@ -18,7 +18,7 @@ func (f *dataFile) jsonText() (text *bufio.Reader, head []byte, err error) {
 	}
 	var inString, escaped bool
 	nan := 0 // letters of it seen
-	text = bufio.NewReaderSize(readerFunc(func(p []byte) (int, error) {
+	text, head, err = f.peek(readerFunc(func(p []byte) (int, error) {
 		n, err := raw.Read(p)
 		for i, c := range p[:n] {
 			switch {
@@ -33,11 +33,7 @@ func (f *dataFile) jsonText() (text *bufio.Reader, head []byte, err error) {
 			}
 		}
 		return n, err
-	}), int(min(4*f.size+1024, 1<<18)))
-	head, err = text.Peek(text.Size())
-	if errors.Is(err, io.EOF) || errors.Is(err, errNotUTF8) { // the latter comes again, at its line
-		err = nil
-	}
+	}))
 	return text, bytes.TrimSpace(head), err
 }
 

@@ -50,6 +50,36 @@ func WithPixels(file []byte, use func(image.Image)) error {
 	return err
 }
 
+// Lines gives the lines of an opaque picture as RGBA bytes, each valid until the next call.
+func Lines(img image.Image) func(y int) []byte {
+	width := img.Bounds().Dx()
+	inPlace := func(pix []byte, stride int) func(int) []byte {
+		return func(y int) []byte { return pix[y*stride : y*stride+4*width] }
+	}
+	switch img := img.(type) {
+	case *image.RGBA:
+		return inPlace(img.Pix, img.Stride)
+	case *image.NRGBA:
+		return inPlace(img.Pix, img.Stride)
+	}
+	scanner, line := nrgba.NewNRGBAScanner(img), make([]byte, 4*width)
+	return func(y int) []byte {
+		scanner.Scan(0, y, width, y+1, line)
+		return line
+	}
+}
+
+// inked leaves out a line's white margins, which are most of a figure.
+func inked(line []byte) (start, end int) {
+	for end = len(line); end >= 8 && binary.LittleEndian.Uint64(line[end-8:]) == math.MaxUint64; {
+		end -= 8
+	}
+	for start+8 <= end && binary.LittleEndian.Uint64(line[start:]) == math.MaxUint64 {
+		start += 8
+	}
+	return start, end
+}
+
 // pixels identify a picture whatever file it is in. The fields are exported for encoding/binary.
 type pixels struct {
 	Digest        digest
@@ -64,11 +94,13 @@ func pixelsOf(img image.Image) pixels {
 	p := pixels{Width: int32(size.X), Height: int32(size.Y)}
 	hash := sha256.New()
 	fmt.Fprint(hash, size)
-	scanner, line := nrgba.NewNRGBAScanner(img), make([]byte, 4*size.X)
+	lineAt, place := Lines(img), make([]byte, 0, 8)
 	for y := range size.Y {
-		scanner.Scan(0, y, size.X, y+1, line)
-		hash.Write(line)
-		for x := 0; x+4 <= len(line); x += 4 {
+		line := lineAt(y)
+		start, end := inked(line)
+		hash.Write(binary.LittleEndian.AppendUint64(place, uint64(start)<<32|uint64(end)))
+		hash.Write(line[start:end])
+		for x := start; x < end; x += 4 {
 			rgba := binary.LittleEndian.Uint32(line[x:])
 			if rgba == math.MaxUint32 {
 				continue
@@ -102,6 +134,7 @@ func (p *pixels) distance(other *pixels) (sum float64) {
 
 // A pixelCache knows the pixels of a file by its digest, so that no file is decoded twice,
 // in this ingest or a later one. Being keyed by content, it is never stale, and it can be deleted.
+// The number in its file name must change with pixelsOf.
 type pixelCache struct {
 	file  string
 	mu    sync.Mutex
@@ -115,7 +148,7 @@ type cacheEntry struct {
 }
 
 func loadPixelCache(dir string) *pixelCache {
-	c := &pixelCache{file: filepath.Join(dir, ".pixels"), known: map[digest]*pixels{}}
+	c := &pixelCache{file: filepath.Join(dir, ".pixels-1"), known: map[digest]*pixels{}}
 	data, _ := os.ReadFile(c.file)
 	if len(data) < len(digest{}) || digest(data) != digestOf(data[len(digest{}):]) {
 		return c

@@ -1,7 +1,6 @@
 package ingest
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/csv"
 	"errors"
@@ -110,28 +109,18 @@ func readDelimited(f *dataFile, send func(record) error) error {
 	if err != nil {
 		return err
 	}
-	text := bufio.NewReaderSize(raw, 1<<16)
-	head, err := text.Peek(text.Size())
-	if errors.Is(err, errNotUTF8) {
-		return fmt.Errorf("line %d: %w", 1+bytes.Count(head, []byte("\n")), err)
+	text, head, err := f.peek(raw)
+	if err != nil {
+		return err
 	}
-	if bytes.IndexByte(head, 0) >= 0 {
+	if start := head[:min(len(head), 8)]; bytes.IndexByte(start, 0) >= 0 { // UTF-16 without its mark
 		return errNotUTF8
-	}
-	var source io.Reader = text
-	if bytes.IndexByte(head, '\r') >= 0 && bytes.Count(head, []byte("\r")) > 2*bytes.Count(head, []byte("\r\n")) &&
-		bytes.IndexByte(head, '\r') < bytes.IndexByte(append(head[:len(head):len(head)], '\n'), '\n')-1 { // Excel's "Macintosh" CSV
-		head = bytes.ReplaceAll(head, []byte("\r"), []byte("\n"))
-		source = readerFunc(func(p []byte) (int, error) {
-			n, err := text.Read(p)
-			return copy(p, bytes.ReplaceAll(p[:n], []byte("\r"), []byte("\n"))), err
-		})
 	}
 	separator, header := f.findSeparator(head)
 	if header == nil {
 		return fmt.Errorf("%w: start the file with a header such as question,answer,image", errNoQuestions)
 	}
-	return readRows(f, source, separator, newTable(header), send)
+	return readRows(f, text, separator, newTable(header), send)
 }
 
 func readRows(f *dataFile, text io.Reader, separator rune, t table, send func(record) error) error {

@@ -22,7 +22,7 @@ func isNumber(s string) bool {
 func textOf(value any) string {
 	switch value := value.(type) {
 	case string:
-		return strings.TrimSpace(strings.ReplaceAll(value, "\r\n", "\n"))
+		return strings.TrimSpace(strings.ReplaceAll(strings.ReplaceAll(value, "\x00", ""), "\r\n", "\n"))
 	case json.Number:
 		return string(value)
 	case bool:

@@ -32,6 +32,7 @@ func mayHoldPlaceholder(text string) bool {
 }
 
 func stripPlaceholders(text string) string {
+	text = strings.TrimSpace(strings.TrimPrefix(text, "<image>")) // the usual case needs no pattern
 	if !mayHoldPlaceholder(text) {
 		return text
 	}

@@ -3,7 +3,7 @@ package overlap
 import (
 	"image"
 
-	"github.com/kovidgoyal/imaging/nrgba"
+	"mmforge/corpus/ingest"
 )
 
 // Pictures are compared at no more than this many pixels a side.
@@ -17,9 +17,9 @@ type gray struct {
 
 func grayOf(img image.Image) gray {
 	size := img.Bounds().Size()
-	scanner, rgba, line := nrgba.NewNRGBAScanner(img), make([]byte, 4*size.X), make([]float32, size.X)
+	lineAt, line := ingest.Lines(img), make([]float32, size.X)
 	return shrink(size.X, size.Y, min(size.X, finestSide), min(size.Y, finestSide), func(y int) []float32 {
-		scanner.Scan(0, y, size.X, y+1, rgba)
+		rgba := lineAt(y)
 		for x := range line {
 			p := rgba[4*x : 4*x+3]
 			line[x] = float32(255*256-77*int32(p[0])-150*int32(p[1])-29*int32(p[2])) * (1.0 / 256)

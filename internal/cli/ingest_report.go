@@ -55,7 +55,7 @@ func printIngestReport(out io.Writer, r ingest.Report, o ingest.Options, verbose
 	}
 	for _, reason := range reasons {
 		rows := byReason[reason]
-		list(fmt.Sprintf("Skipped %s", count(len(rows), "row")), len(rows), 20, func(i int) string {
+		list(fmt.Sprintf("Skipped %s (%s)", count(len(rows), "row"), reason), len(rows), 20, func(i int) string {
 			return fmt.Sprintf("%s: %s", rows[i].Place, rows[i].Skip)
 		})
 	}
