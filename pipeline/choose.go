@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strconv"
 
@@ -12,7 +13,7 @@ import (
 
 // choose returns the pictures that the settings add to a run, which may be nil. A run never loses any.
 // They are a seeded sample, since the head of a corpus is seldom typical of it.
-func choose(settings *config.Settings, run *runstore.Run, excluded func(corpus.Entry) bool) ([]corpus.Entry, error) {
+func choose(ctx context.Context, settings *config.Settings, run *runstore.Run, excluded func(corpus.Entry) bool) ([]corpus.Entry, error) {
 	entries, err := corpus.Load(settings.SeedDir, corpus.Filter{Category: settings.Category, Source: settings.Source})
 	if err != nil {
 		return nil, err
@@ -40,7 +41,10 @@ func choose(settings *config.Settings, run *runstore.Run, excluded func(corpus.E
 		if !settings.All && len(has)+len(picked) >= settings.NumImages {
 			break
 		}
-		if excluded == nil || !excluded(entries[c.at]) {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		if !excluded(entries[c.at]) {
 			picked = append(picked, c.at)
 		}
 	}

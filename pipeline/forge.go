@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"slices"
 
+	"mmforge/corpus/overlap"
 	"mmforge/internal/config"
 	"mmforge/pipeline/engine"
 	"mmforge/prompts"
@@ -25,6 +26,7 @@ type Forge struct {
 	recipes  *recipes
 	saved    *recipes // the run's own, where they may differ
 	forecast Forecast
+	matcher  *overlap.Index // of the benchmarks to stay clear of
 }
 
 // A Span is the stages from one to another.

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -9,6 +10,7 @@ import (
 	"slices"
 
 	"mmforge/corpus"
+	"mmforge/corpus/overlap"
 	"mmforge/internal/config"
 	"mmforge/pipeline/engine"
 	"mmforge/prompts"
@@ -30,8 +32,6 @@ type Launch struct {
 	Once bool
 	// Reselect means that the user has asked for pictures again, so a corpus that has grown is looked at.
 	Reselect bool
-	// Excluded keeps pictures from being chosen.
-	Excluded func(corpus.Entry) bool
 	// Simulator is the base URL of a simulated provider, which then serves every role.
 	Simulator string
 }
@@ -43,20 +43,30 @@ type Proposal struct {
 	Forecast Forecast
 	// Repaired lists the pictures whose folders were not as the commit log had them.
 	Repaired []string
+	// Excluded says of each picture that --exclude kept from being chosen what it matches.
+	Excluded []string
 
 	launch  Launch
 	added   []corpus.Entry
+	matcher *overlap.Index
 	recipes *recipes
 	saved   *recipes // by the run's own settings and prompts, under Once
 	ledger  *runstore.Ledger
 }
 
-// Propose reads the corpus, the prompts and the run, and works out what there is to do.
-func Propose(launch Launch) (*Proposal, error) {
+// Propose reads the corpus, the prompts and the run, and works out what there is to do. The caller closes the proposal last.
+func Propose(ctx context.Context, launch Launch) (_ *Proposal, err error) {
 	run, settings := launch.Run, launch.Settings
 	p := &Proposal{launch: launch, Plan: &Plan{turns: map[string]turn{}}}
 	p.recipes = &recipes{settings: settings, prompts: prompts.Default(), epochs: map[runstore.Stage]int{}}
-	var err error
+	if p.matcher, err = overlap.Load(ctx, settings.Exclude...); err != nil {
+		return nil, fmt.Errorf("--exclude: %w", err)
+	}
+	defer func() {
+		if err != nil {
+			p.Close()
+		}
+	}()
 	if run != nil {
 		maps.Copy(p.recipes.epochs, run.Manifest.Epochs)
 		if p.recipes.prompts, err = PromptsOf(run); err != nil {
@@ -72,7 +82,7 @@ func Propose(launch Launch) (*Proposal, error) {
 		}
 	}
 	if !launch.Once && p.choosing() {
-		if p.added, err = choose(settings, run, launch.Excluded); err != nil {
+		if p.added, err = choose(ctx, settings, run, p.excludes); err != nil {
 			return nil, err
 		}
 	}
@@ -91,6 +101,9 @@ func Propose(launch Launch) (*Proposal, error) {
 	p.Estimate = p.Forecast.Cost(p.Plan.Stages)
 	return p, nil
 }
+
+// Close releases the benchmarks.
+func (p *Proposal) Close() { p.matcher.Close() }
 
 // choosing reports whether the corpus has to be read: for a new run, a new selection, or one asked for again.
 func (p *Proposal) choosing() bool {
@@ -163,7 +176,7 @@ func (p *Proposal) Start(options engine.Options) (forge *Forge, err error) {
 	if err := p.save(run); err != nil {
 		return nil, err
 	}
-	forge = &Forge{run: run, ledger: p.ledger, settings: p.live(), prompts: p.recipes.prompts, recipes: p.recipes, saved: p.saved, forecast: p.Forecast}
+	forge = &Forge{run: run, ledger: p.ledger, settings: p.live(), prompts: p.recipes.prompts, recipes: p.recipes, saved: p.saved, matcher: p.matcher, forecast: p.Forecast}
 	if forge.ledger == nil {
 		if forge.ledger, err = run.Ledger(); err != nil {
 			return nil, err
@@ -189,8 +202,12 @@ func (p *Proposal) save(run *runstore.Run) (err error) {
 		}
 	}
 	manifest.Settings, manifest.Prompts, manifest.Epochs = *p.launch.Settings, hashes, p.recipes.epochs
-	if manifest.Settings.SeedDir, err = filepath.Abs(manifest.Settings.SeedDir); err != nil {
-		return err
+	paths := append([]string{manifest.Settings.SeedDir}, manifest.Settings.Exclude...)
+	for i := range paths {
+		if paths[i], err = filepath.Abs(paths[i]); err != nil {
+			return err
+		}
 	}
+	manifest.Settings.SeedDir, manifest.Settings.Exclude = paths[0], paths[1:]
 	return run.SaveManifest()
 }

@@ -29,6 +29,7 @@ type work struct {
 	*Forge
 	session *engine.Session
 	picture *engine.Picture
+	overlap string            // the benchmark row that the picture matches
 	stamps  [3]runstore.Stamp // the revision and model that each stage runs with
 }
 
@@ -149,10 +150,14 @@ func (w *work) loadPicture(ctx context.Context, change *runstore.Change) (err er
 	}
 	var file []byte
 	w.picture, file, err = w.session.LoadPicture(ctx, cmp.Or(change.Link, w.Path(w.settings.SeedDir)))
+	if err != nil {
+		return err
+	}
+	w.overlap = benchmarkMatch(w.matcher, file, w.Seeds)
 	if change.Link == "" {
 		change.Files = map[string][]byte{w.stamps[0].Image: file}
 	}
-	return err
+	return nil
 }
 
 // stage runs one stage. With a *GaveUp it may return a result too, in which some problems are undetermined.

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -82,6 +83,11 @@ func (r *recipes) of(stage runstore.Stage, model string) string {
 		}
 		if s.CheckPicture && !s.SkipVerify {
 			addRole(config.Confirm, "blind")
+		}
+	}
+	if stage == runstore.Verify {
+		for _, benchmark := range r.settings.Exclude {
+			add("exclude", filepath.Base(benchmark))
 		}
 	}
 	recipe := strings.Join(parts, recipeSeparator)

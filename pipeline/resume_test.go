@@ -36,7 +36,7 @@ func TestThePlanSaysWhatIsStaleAndWhy(t *testing.T) {
 	edited := t.TempDir()
 	w.must(os.WriteFile(filepath.Join(edited, "target.tmpl"), []byte("Put it in \\boxed{}.\n=== each call ===\n{{.Question}}\n"), 0o644))
 	w.settings.Attempts = 2
-	proposal, err := pipeline.Propose(pipeline.Launch{Dir: w.dir, Run: w.store(), Settings: &w.settings, Span: pipeline.Whole, Prompts: edited})
+	proposal, err := pipeline.Propose(t.Context(), pipeline.Launch{Dir: w.dir, Run: w.store(), Settings: &w.settings, Span: pipeline.Whole, Prompts: edited})
 	w.must(err)
 	expect(t, "plan", strings.Join(proposal.Plan.Redone(), "\n"), "difficulty is stale for 2 pictures (changed: target prompt, attempts)")
 }

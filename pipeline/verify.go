@@ -18,6 +18,7 @@ const maxBatch = 12
 // The kinds of drop.
 const (
 	droppedByRule    = "broke a rule"
+	droppedBenchmark = "in a benchmark"
 	droppedRepeat    = "repeat"
 	droppedInvalid   = "invalid"
 	droppedNoPicture = "needs no picture"
@@ -63,6 +64,8 @@ func (w *work) dropByRules(problems []runstore.Problem) (rest []*runstore.Proble
 			p.DropKind, p.DropReason = droppedRepeat, "repeats "+earlier
 		} else if flaw := prompts.Flaw(p.Question, p.Answer); flaw != "" {
 			p.DropKind, p.DropReason = droppedByRule, flaw
+		} else if match := cmp.Or(w.overlap, wordingMatch(w.matcher, p.Question)); match != "" {
+			p.DropKind, p.DropReason = droppedBenchmark, match
 		} else {
 			seen[wording], rest = p.ID, append(rest, p)
 		}

@@ -182,8 +182,9 @@ func (w *world) with(launch pipeline.Launch, options engine.Options, do func(*pi
 		launch.Run = run
 		w.must(run.Claim())
 	}
-	proposal, err := pipeline.Propose(launch)
+	proposal, err := pipeline.Propose(w.Context(), launch)
 	w.must(err)
+	defer proposal.Close()
 	options.RetryWait = time.Microsecond
 	forge, err := proposal.Start(options)
 	w.must(err)

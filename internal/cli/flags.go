@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -25,6 +26,7 @@ func seedFlags(f *pflag.FlagSet, s *config.Settings) {
 	f.BoolVar(&s.All, "all", s.All, "every picture of the corpus")
 	f.StringVar(&s.Category, "category", s.Category, "only seeds of this category")
 	f.StringVar(&s.Source, "source", s.Source, "only seeds from this source")
+	f.StringArrayVar(&s.Exclude, "exclude", s.Exclude, "benchmarks whose pictures and questions stay out; anything that ingest reads")
 	f.Uint64Var(&s.Seed, "seed", s.Seed, "fixes the choice of pictures and templates")
 }
 
@@ -138,7 +140,7 @@ func (f *settingsFlags) apply(s *config.Settings) (err error) {
 			return
 		}
 		if list, ok := given.Value.(pflag.SliceValue); ok {
-			err = errors.Join(err, target.Value.(pflag.SliceValue).Replace(list.GetSlice()))
+			err = errors.Join(err, target.Value.(pflag.SliceValue).Replace(slices.DeleteFunc(list.GetSlice(), func(item string) bool { return item == "" })))
 		} else {
 			err = errors.Join(err, target.Value.Set(given.Value.String()))
 		}

@@ -16,12 +16,23 @@ import (
 // runFlags are the flags of the commands that run stages.
 type runFlags struct {
 	*settingsFlags
+	cmd                          *cobra.Command
 	dir, prompts                 string
 	headless, dryRun, yes, force bool
 }
 
 func addRunFlags(cmd *cobra.Command) *runFlags {
-	f := &runFlags{}
+	f := &runFlags{cmd: cmd}
+	// The benchmarks after the first of one --exclude arrive as arguments.
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		if !f.set.Changed("exclude") {
+			return cobra.NoArgs(cmd, args)
+		}
+		for _, benchmark := range args {
+			_ = f.set.Set("exclude", benchmark) // any text is a valid value
+		}
+		return nil
+	}
 	cmd.Flags().StringVar(&f.dir, "run-dir", "", "the run's folder (default "+runsDir+"/run_<timestamp>)")
 	f.settingsFlags = addSettingsFlags(cmd, seedFlags, stageFlags, stageModelFlags, limitFlags, lookFlags)
 	f.set.StringVar(&f.preset, "preset", "", "rl: 8 attempts, of which 1 to 3 are right")
@@ -93,7 +104,7 @@ func (f *runFlags) propose(o order) (_ *launch, err error) {
 		}
 		request.Simulator = l.demo.URL
 	}
-	l.Proposal, err = pipeline.Propose(request)
+	l.Proposal, err = pipeline.Propose(f.cmd.Context(), request)
 	return l, err
 }
 
@@ -125,6 +136,9 @@ func (l *launch) close() {
 	if l.run != nil {
 		_ = l.run.Close() // all that it wrote is synced
 	}
+	if l.Proposal != nil {
+		l.Proposal.Close()
+	}
 	if l.demo != nil {
 		l.demo.Close()
 	}
@@ -141,6 +155,7 @@ func (l *launch) describe(span pipeline.Span) []string {
 		lines = append(lines, fmt.Sprintf("checked %s that a crash or a change by hand had touched, such as %s; what is missing is rebuilt from the journal",
 			pipeline.Count(n, "picture"), l.Repaired[0]))
 	}
+	lines = append(lines, l.Excluded...)
 	if plan.Waiting > 0 {
 		lines = append(lines, fmt.Sprintf("%s must go through %s first", pipeline.Count(plan.Waiting, "picture"), runstore.Chain[span.From.Index()-1]))
 	}

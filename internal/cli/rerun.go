@@ -23,7 +23,6 @@ run's history, and stays in force if the rerun fails. Models, prompts and settin
 picture alone, and resumes leave its result as it is.`,
 		Example: `  mmforge rerun --run-dir output/first --image geo_0412 --stage generate
   mmforge rerun --run-dir output/first --image geo_0412 --stage difficulty --model gpt-5.5`,
-		Args: cobra.NoArgs,
 	}
 	var request pipeline.Rerun
 	cmd.Flags().StringArrayVar(&request.Images, "image", nil, "the picture's id; repeat it for several")

@@ -24,7 +24,6 @@ On an existing --run-dir it does only what is missing or stale, and pays for no 
 		Example: `  mmforge run --num-images 5 --per-image 6
   mmforge run --all --budget 50 --dry-run
   mmforge run --run-dir output/run_20270102_141000 --attempts 8`,
-		Args: cobra.NoArgs,
 	}
 	flags := addRunFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -51,7 +50,6 @@ func stageCommand(stage runstore.Stage, short, example string) *cobra.Command {
 		Short:   short,
 		Long:    short + ".\nIt redoes what is missing or stale in this one stage, or everything with --force.",
 		Example: fmt.Sprintf("  mmforge %s %s", stage, example),
-		Args:    cobra.NoArgs,
 	}
 	flags := addRunFlags(cmd)
 	cmd.Flags().BoolVar(&flags.force, "force", false, "redo the stage for every picture, with new calls")
