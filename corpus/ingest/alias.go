@@ -150,7 +150,7 @@ func (in Input) holdsAnswer(fields object) bool {
 // subjectIsQuestion notices sets translated from Chinese, where the word for a question also means subject.
 func subjectIsQuestion(name string, value any) bool {
 	text, _ := value.(string)
-	return strings.EqualFold(name, "subject") && (utf8.RuneCountInString(text) > 50 || len(text) > 30 && strings.ContainsAny(text, "?？=，(（"))
+	return strings.EqualFold(name, "subject") && (utf8.RuneCountInString(text) > 50 || len(text) > 20 && strings.ContainsAny(text, "?？=，(（。．∠"))
 }
 
 // ParseMap reads the pairs of --map, such as "answer=reward_model.ground_truth".

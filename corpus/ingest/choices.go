@@ -134,7 +134,8 @@ func splitOptions(text string, certain bool) (rest string, list []string) {
 		for _, byLine := range []bool{true, false} {
 			run := []marker{first}
 			for _, next := range markers[i+1:] {
-				if next.letter == len(run) && next.style == first.style && (!byLine || next.startsLine) {
+				alike := next.style == first.style || certain && strings.ContainsAny(text[max(next.start-2, 0):next.start], ";\n")
+				if next.letter == len(run) && alike && (!byLine || next.startsLine) {
 					run = append(run, next)
 				}
 			}
@@ -284,6 +285,9 @@ func (r *Row) resolve(style answerStyle) {
 		if picked == nil && style < fromZero {
 			picked = other.pick(r.Answer, choices)
 		}
+	}
+	if picked == nil && style < fromZero {
+		picked = pickByLetter(finalAnswer(r.Answer, true), choices)
 	}
 	if picked == nil && r.Options == nil {
 		return // lettered parts of the question, not options

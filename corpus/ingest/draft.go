@@ -87,7 +87,7 @@ func (d draft) finish(find *finder) Row {
 	if row.Question = cleanQuestion(row.Question); row.Question == "" {
 		row.skip(&Skip{Reason: NoQuestion})
 	}
-	if row.resolve(d.style); row.Answer == "" {
+	if row.resolve(d.style); row.Answer == "" || row.Answer == "?" { // how a test split hides it
 		row.skip(&Skip{Reason: NoAnswer})
 	}
 	var failed *Skip

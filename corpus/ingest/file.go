@@ -33,7 +33,7 @@ func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
 // text is the file as UTF-8. It fails when more than a row's worth is read between calls of endRow.
 func (f *dataFile) text() (io.Reader, error) {
 	var raw io.Reader = readerFunc(func(p []byte) (int, error) {
-		n, err := f.File.Read(p)
+		n, err := f.Read(p)
 		f.read += int64(n)
 		return n, err
 	})

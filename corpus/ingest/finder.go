@@ -215,9 +215,9 @@ func (f *finder) index(folder string) map[string][]string {
 	if index == nil {
 		index = map[string][]string{}
 		f.indexes[folder] = index
-		_ = fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
+		_ = fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, _ error) error {
 			switch {
-			case err != nil || name == ".": // what cannot be listed is reported as not found
+			case entry == nil || name == ".": // what cannot be listed is reported as not found
 			case entry.IsDir() && (hidden(entry.Name()) || strings.Count(name, "/") > 4):
 				return fs.SkipDir
 			case hasPictureExtension(name):

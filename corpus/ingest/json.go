@@ -84,7 +84,7 @@ func readJSONLines(f *dataFile, send func(record) error) error {
 				return err
 			}
 		}
-		if err != nil {
+		if errors.Is(err, io.EOF) {
 			return nil
 		}
 	}

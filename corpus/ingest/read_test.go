@@ -36,7 +36,7 @@ func TestLayouts(t *testing.T) {
 			"test/tables/c.csv": "Year,Value\n1,2\n", "test/annotations/c.json": `{"type":"bar","models":[{"x":[1]}]}`, "train/png/c.png": "@2"}, plain},
 		"subject is the question": {files{"5.json": `{"subject":"如图，在△ABC中，已知∠A=80°，那么∠CED的大小是()","choices":["40°","140°"],"label":1,"answer":"解：∵∠A+∠B+∠C=180°，∴∠C=40°，∴∠CED=140°．故选：B．"}`, "5.png": "@1", "6.png": "@2"},
 			"如图，在△ABC中，已知∠A=80°，那么∠CED的大小是()|40°/140°|B|140°|1"},
-		"options in one string": {files{"d.json": `[{"question number":1,"question":"Find x ( ).","option":"A. 1; B. 2.5; C. No correct answer","answer":"B","image_path":"2steps/1.png"}]`, "2steps/1.png": "@1"},
+		"options in one string": {files{"d.json": `[{"question number":1,"question":"Find x ( ).","option":"A. 1;B. 2.5; C: No correct answer","answer":"B","image_path":"2steps/1.png"}]`, "2steps/1.png": "@1"},
 			"Find x ( ).|1/2.5/No correct answer|B|2.5|1"},
 		"numbered pictures": {files{"d.jsonl": `{"question":"In <image 1>, find x.","options":"['$\\\\pi$', \"it's 2\"]","answer":"A","image_1":{"bytes":"@1"},"image_2":null,"img_type":"['Plot']"}
 			{"question":"q","options":"[]","answer":"A","image_1":{"bytes":"@1"},"image_2":{"bytes":"@2"},"img_type":""}`}, "In, find x.|$\\pi$/it's 2|A|$\\pi$|1\nd.jsonl row 2: several pictures"},

@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/xuri/excelize/v2"
 )
 
 // A header may lie this many rows down, under a title and notes.
@@ -45,19 +43,28 @@ func (in Input) findHeader(rows [][]string) (at, score int) {
 // A table turns the rows under a header into records.
 type table struct{ header, names []string }
 
-func newTable(header []string) table {
+const mostColumns = 2000
+
+func newTable(header []string) (table, error) {
 	t := table{header: slices.Clone(header)}
-	for i, cell := range header {
+	named := len(header)
+	for named > 0 && strings.TrimSpace(header[named-1]) == "" {
+		named--
+	}
+	if named > mostColumns {
+		return t, fmt.Errorf("%d columns, over the limit of %d: remove those that are not needed", named, mostColumns)
+	}
+	for i, cell := range header[:named] {
 		name := strings.TrimSpace(cell)
 		if name == "" {
 			name = "column " + strconv.Itoa(i+1)
 		}
-		for slices.Contains(t.names, name) {
-			name += "'"
+		if slices.Contains(t.names, name) {
+			name += strings.Repeat("'", strings.Count(strings.Join(t.names, "\n"), name))
 		}
 		t.names = append(t.names, name)
 	}
-	return t
+	return t, nil
 }
 
 func blank(cells []string) bool {
@@ -120,7 +127,11 @@ func readDelimited(f *dataFile, send func(record) error) error {
 	if header == nil {
 		return fmt.Errorf("%w: start the file with a header such as question,answer,image", errNoQuestions)
 	}
-	return readRows(f, text, separator, newTable(header), send)
+	t, err := newTable(header)
+	if err != nil {
+		return err
+	}
+	return readRows(f, text, separator, t, send)
 }
 
 func readRows(f *dataFile, text io.Reader, separator rune, t table, send func(record) error) error {
@@ -159,124 +170,12 @@ func readRows(f *dataFile, text io.Reader, separator rune, t table, send func(re
 		if !ok {
 			continue
 		}
-		if len(cells) > len(t.names) && !blank(cells[len(t.names):]) {
-			rec.skip = skipf(Unreadable, "%d cells under a header of %d: put quotes around a cell that holds %q", len(cells), len(t.names), separator)
+		if len(cells) > len(t.header) && !blank(cells[len(t.header):]) {
+			rec.skip = skipf(Unreadable, "%d cells under a header of %d: put quotes around a cell that holds %q", len(cells), len(t.header), separator)
 		}
 		rec.progress = progress
 		if err := send(rec); err != nil {
 			return err
 		}
 	}
-}
-
-// readWorkbook reads each visible sheet that has a header, with cells as they are shown and pasted pictures too.
-func readWorkbook(f *dataFile, send func(record) error) error {
-	book, err := excelize.OpenReader(f.File, excelize.Options{UnzipSizeLimit: 1 << 30, UnzipXMLSizeLimit: 16 << 20})
-	if err != nil {
-		return fmt.Errorf("not a readable workbook under 1 GB (%w): save it as CSV", err)
-	}
-	defer book.Close()
-	type sheet struct {
-		name     string
-		headerAt int
-		table
-	}
-	var sheets, others []sheet
-	for _, name := range book.GetSheetList() {
-		if visible, _ := book.GetSheetVisible(name); !visible {
-			continue
-		}
-		var top [][]string
-		err := eachSheetRow(book, name, headerDepth, func(cells []string, _ int) error { top = append(top, cells); return nil })
-		if err != nil {
-			return err
-		}
-		if at, score := f.findHeader(top); score > 0 && slices.ContainsFunc(top[at], f.namesQuestion) {
-			sheets = append(sheets, sheet{name, at + 1, newTable(top[at])})
-		} else if score > 0 {
-			others = append(others, sheet{name, at + 1, newTable(top[at])})
-		}
-	}
-	if sheets == nil && others != nil {
-		sheets = others[:1]
-	}
-	for i, s := range sheets {
-		pasted, err := pastedPictures(book, s.name)
-		if err != nil {
-			return err
-		}
-		err = eachSheetRow(book, s.name, excelize.TotalRows, func(cells []string, row int) error {
-			rec, ok := s.record(cells, row)
-			if !ok || row <= s.headerAt {
-				return nil
-			}
-			if len(sheets) > 1 {
-				rec.place.File = " sheet " + s.name
-			}
-			for column, files := range pasted[row] {
-				if column <= len(s.names) {
-					rec.fields[s.names[column-1]] = files
-				}
-			}
-			rec.progress = float64(i) / float64(len(sheets))
-			return send(rec)
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func eachSheetRow(book *excelize.File, sheet string, most int, visit func(cells []string, row int) error) error {
-	rows, err := book.Rows(sheet)
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
-	for row := 1; row <= most && rows.Next(); row++ {
-		cells, err := rows.Columns()
-		if err != nil {
-			return fmt.Errorf("row %d: %w", row, err)
-		}
-		if err := visit(cells, row); err != nil {
-			return err
-		}
-	}
-	return rows.Error()
-}
-
-// pastedPictures returns picture files by row and column. Finding them loads the sheet, so it looks for any first.
-func pastedPictures(book *excelize.File, sheet string) (map[int]map[int][]any, error) {
-	hasMedia := false
-	book.Pkg.Range(func(part, _ any) bool {
-		name, _ := part.(string)
-		hasMedia = strings.HasPrefix(name, "xl/media/")
-		return !hasMedia
-	})
-	if !hasMedia {
-		return nil, nil
-	}
-	cells, err := book.GetPictureCells(sheet)
-	if err != nil {
-		return nil, err
-	}
-	pasted := map[int]map[int][]any{}
-	for _, cell := range cells {
-		column, row, err := excelize.CellNameToCoordinates(cell)
-		if err != nil {
-			return nil, err
-		}
-		pictures, err := book.GetPictures(sheet, cell)
-		if err != nil {
-			return nil, err
-		}
-		if pasted[row] == nil {
-			pasted[row] = map[int][]any{}
-		}
-		for _, p := range pictures {
-			pasted[row][column] = append(pasted[row][column], p.File)
-		}
-	}
-	return pasted, nil
 }

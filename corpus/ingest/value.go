@@ -223,7 +223,7 @@ func fieldPaths(fields object) []fieldPath {
 	var walk func(prefix fieldPath, fields object)
 	walk = func(prefix fieldPath, fields object) {
 		for name, value := range fields {
-			path := append(prefix[:len(prefix):len(prefix)], name)
+			path := slices.Concat(prefix, fieldPath{name})
 			paths = append(paths, path)
 			if inner, ok := value.(object); ok && len(path) < 3 && !isAlias(picture, name) && !isAlias(options, name) {
 				walk(path, inner)

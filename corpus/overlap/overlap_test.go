@@ -112,7 +112,7 @@ func TestWording(t *testing.T) {
 
 func TestNoBenchmarksMatchNothing(t *testing.T) {
 	x, err := Load(t.Context())
-	defer x.Close()
+	t.Cleanup(x.Close)
 	_, byPicture, _ := x.Picture(nil)
 	if _, byWording := x.Question("Find x."); err != nil || byPicture || byWording {
 		t.Fatal(err, byPicture, byWording)
