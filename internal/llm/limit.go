@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	openingLimit  = 32
+	openingLimit  = 64
 	openingStep   = 250 * time.Millisecond // the limit doubles this often until the first refusal
 	shortestGrace = 10 * time.Millisecond
 	longestGrace  = 5 * time.Second
@@ -55,7 +55,7 @@ type departure struct {
 
 func (g *governor) sent(now time.Time, inFlight int) departure {
 	if g.sends++; g.sends == 1 {
-		g.climbAt = now.Add(openingStep)
+		g.step, g.climbAt = 1, now.Add(openingStep)
 	}
 	g.meter.sent(now)
 	return departure{now, g.sends, inFlight, g.found}

@@ -128,7 +128,7 @@ func (e *exchange) Do(request *http.Request) (*http.Response, error) {
 	request.Header.Set("User-Agent", "mmforge")
 
 	e.posted = true
-	if e.response, err = e.client.transport.RoundTrip(request); err != nil { //nolint:bodyclose // run closes it
+	if e.response, err = e.client.transport.RoundTrip(request); err != nil {
 		return nil, err
 	}
 	return &http.Response{StatusCode: http.StatusOK, Body: http.NoBody}, nil

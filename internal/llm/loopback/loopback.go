@@ -27,7 +27,7 @@ type Call struct {
 	MaxTokens                      int
 }
 
-// Cut, as an Answer's Finish, ends the stream after the text, with no finish reason or usage.
+// Cut is a Finish that ends the stream after the text, with no finish reason or usage.
 const Cut = "cut"
 
 // An Answer is what the server sends back. With only Text set it is a sound reply with plausible usage.
