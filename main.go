@@ -7,9 +7,11 @@ import (
 	"syscall"
 
 	"mmforge/internal/cli"
+	"mmforge/internal/figure"
 )
 
 func main() {
+	figure.ServeChild()
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	os.Exit(cli.Main(os.Args[1:], cli.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}, signals))
