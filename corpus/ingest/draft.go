@@ -10,7 +10,7 @@ import (
 type draft struct {
 	Row
 	rec      record // without its fields
-	pictures []any
+	pictures []pictureRef
 	byName   bool // no field names a picture
 	worked   bool
 	style    answerStyle
@@ -31,8 +31,9 @@ func (rec record) drafts(m *mapping, dataset string) []draft {
 	}
 	d.Answer, d.Solution, d.Category, d.Program = text(answer), text(solution), text(category), text(program)
 	d.Options, d.worked, d.style, d.byName = m.optionsIn(fields), m.worked, m.style, m.fields[picture] == nil
+	var pictures []any
 	for _, path := range m.fields[picture] {
-		d.pictures = append(d.pictures, path.in(fields))
+		pictures = append(pictures, path.in(fields))
 	}
 	var turns []turn
 	if m.chat {
@@ -45,11 +46,12 @@ func (rec record) drafts(m *mapping, dataset string) []draft {
 		}
 		turns = []turn{{ask: d.Question}}
 	}
-	if empty(d.pictures) {
+	if empty(pictures) {
 		for _, t := range turns {
-			d.pictures = append(append(d.pictures, t.pictures...), picturesInText(t.ask)...)
+			pictures = append(append(pictures, t.pictures...), picturesInText(t.ask)...)
 		}
 	}
+	d.pictures = picturesOf(pictures)
 	if d.Answer != "" {
 		last := turns[len(turns)-1]
 		d.Question, d.Solution = last.ask, cmp.Or(last.reply, d.Solution)

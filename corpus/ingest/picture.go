@@ -96,7 +96,7 @@ func decodeBase64(text string) ([]byte, error) {
 
 // picture reads a row's one picture, and checks all that can be checked without decoding it.
 func (f *finder) picture(d draft) (file []byte, name string, skip *Skip) {
-	refs := picturesOf(d.pictures)
+	refs := d.pictures
 	var err error
 	switch {
 	case len(refs) > 1:

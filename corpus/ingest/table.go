@@ -56,11 +56,11 @@ func newTable(header []string) (table, error) {
 	}
 	for i, cell := range header[:named] {
 		name := strings.TrimSpace(cell)
-		if name == "" {
-			name = "column " + strconv.Itoa(i+1)
-		}
 		if slices.Contains(t.names, name) {
-			name += strings.Repeat("'", strings.Count(strings.Join(t.names, "\n"), name))
+			name += "'" // so that it ties with the first
+		}
+		if name == "" || slices.Contains(t.names, name) {
+			name = "column " + strconv.Itoa(i+1)
 		}
 		t.names = append(t.names, name)
 	}

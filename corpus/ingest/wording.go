@@ -139,13 +139,14 @@ type turn struct {
 // turnsOf reads role and content, from and value, or user and assistant pairs. It is nil for anything else.
 func turnsOf(value any) (turns []turn) {
 	list, _ := unpacked(value).([]any)
+	var ask strings.Builder // of user messages in a row
 	for _, item := range list {
 		message, ok := item.(object)
 		if !ok {
 			return nil
 		}
-		if ask := firstMember(message, "user", "human"); ask != nil {
-			turns = append(turns, turn{ask: textOf(ask), reply: textOf(firstMember(message, "assistant", "gpt"))})
+		if user := firstMember(message, "user", "human"); user != nil {
+			turns = append(turns, turn{ask: textOf(user), reply: textOf(firstMember(message, "assistant", "gpt"))})
 			continue
 		}
 		text, pictures := contentOf(firstMember(message, "content", "value", "text"))
@@ -154,8 +155,10 @@ func turnsOf(value any) (turns []turn) {
 		case "user", "human":
 			if last < 0 || turns[last].reply != "" {
 				turns, last = append(turns, turn{}), last+1
+				ask.Reset()
 			}
-			turns[last].ask = strings.TrimSpace(turns[last].ask + "\n" + text)
+			ask.WriteString("\n" + text)
+			turns[last].ask = strings.TrimSpace(ask.String())
 			turns[last].pictures = append(turns[last].pictures, pictures...)
 		case "assistant", "gpt", "model", "bot":
 			if last >= 0 {
@@ -173,6 +176,7 @@ func contentOf(content any) (text string, pictures []any) {
 	if !ok {
 		return textOf(content), nil
 	}
+	var lines []string
 	for _, part := range parts {
 		if fields, ok := part.(object); ok {
 			part = firstMember(fields, "text")
@@ -180,7 +184,9 @@ func contentOf(content any) (text string, pictures []any) {
 				pictures = append(pictures, ref)
 			}
 		}
-		text = strings.TrimSpace(text + "\n" + textOf(part))
+		if line := textOf(part); line != "" {
+			lines = append(lines, line)
+		}
 	}
-	return text, pictures
+	return strings.Join(lines, "\n"), pictures
 }
