@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"os"
@@ -141,24 +142,40 @@ func (e Estimate) String() string {
 	return fmt.Sprintf("%s to %s (%s)", runstore.Dollars(e.Low), runstore.Dollars(e.High), basis)
 }
 
+// firstNeed returns the first stage of the span that a picture needs, or "".
+func (f *Forge) firstNeed(standing runstore.Standing, span Span, passes int) runstore.Stage {
+	var before *runstore.Stamp
+	for _, stage := range span.Stages() {
+		stamp := standing.Stamp(stage)
+		if f.recipes.need(stage, stamp, before, passes) != "" {
+			return stage
+		}
+		before = stamp
+	}
+	return ""
+}
+
 // project is what a task will cost, and how many pictures that rests on.
 func (f *Forge) project(t task, standing runstore.Standing) (usd float64, samples int) {
+	span := t.span
+	if !t.afresh {
+		span.From = cmp.Or(f.firstNeed(standing, span, t.passes), span.Through)
+	}
+	return f.Project(span)
+}
+
+// Project is what one picture will cost through the span, and how many pictures that rests on.
+func (f *Forge) Project(span Span) (usd float64, samples int) {
 	funnel := f.ledger.Funnel()
 	forecast := f.forecast.Learn(funnel)
 	samples = math.MaxInt32
-	var before *runstore.Stamp
-	needed := t.afresh
-	for _, stage := range t.span.Stages() {
-		stamp := standing.Stamp(stage)
-		if needed = needed || f.recipes.need(stage, stamp, before, t.passes) != ""; needed {
-			at := stage.Index()
-			seen := funnel.Pictures[at]
-			if forecast.Measured[at] {
-				seen = max(seen, 1)
-			}
-			usd, samples = usd+forecast.USD[at], min(samples, seen)
+	for _, stage := range span.Stages() {
+		at := stage.Index()
+		seen := funnel.Pictures[at]
+		if forecast.Measured[at] {
+			seen = max(seen, 1)
 		}
-		before = stamp
+		usd, samples = usd+forecast.USD[at], min(samples, seen)
 	}
 	return usd, samples
 }

@@ -5,8 +5,8 @@ package pipeline
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 
 	"mmforge/corpus/overlap"
@@ -96,24 +96,19 @@ func (f *Forge) sweep(ctx context.Context, span Span, passes int, more func() bo
 	}
 	defer f.Expect(plan.Pictures)()
 	var unreadable error
-	enough := errors.New("enough")
+	enough := false
 	err = f.Each(ctx, func(yield func(engine.Job) bool) {
 		for _, turn := range []turn{halfDone, fresh, troubled} {
-			if !plan.turnsUsed[turn] {
+			if !plan.turnsUsed[turn] || enough || unreadable != nil {
 				continue
 			}
-			err := f.run.EachChosen(func(id string) bool { return plan.turns[id] == turn }, func(chosen runstore.Chosen) error {
-				if turn != halfDone && more != nil && !more() || !yield(f.job(task{Chosen: chosen, span: span, passes: passes}, nil)) {
-					return enough
+			unreadable = f.run.EachChosen(func(id string) bool { return plan.turns[id] == turn }, func(chosen runstore.Chosen) error {
+				enough = turn != halfDone && more != nil && !more() || !yield(f.job(task{Chosen: chosen, span: span, passes: passes}, nil))
+				if enough {
+					return fs.SkipAll
 				}
 				return nil
 			})
-			if err != nil {
-				if !errors.Is(err, enough) {
-					unreadable = err
-				}
-				return
-			}
 		}
 	})
 	return plan, cmp.Or(unreadable, err)

@@ -1,7 +1,9 @@
 package pipeline
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -186,7 +188,28 @@ func (p *Proposal) Start(options engine.Options) (forge *Forge, err error) {
 	return forge, err
 }
 
-func (p *Proposal) save(run *runstore.Run) (err error) {
+// Changes reports whether starting would alter the run's pictures, prompts or settings.
+func (p *Proposal) Changes() bool {
+	saved := &p.launch.Run.Manifest
+	was, _ := json.Marshal(saved.Settings)
+	is, _ := json.Marshal(p.toSave())
+	return len(p.added) > 0 || !maps.Equal(saved.Prompts, p.recipes.prompts.Hashes()) || !bytes.Equal(was, is)
+}
+
+// toSave returns the settings with absolute paths, so that a resume works from any folder.
+func (p *Proposal) toSave() config.Settings {
+	settings := *p.launch.Settings
+	paths := append([]string{settings.SeedDir}, settings.Exclude...)
+	for i, path := range paths {
+		if absolute, err := filepath.Abs(path); err == nil {
+			paths[i] = absolute
+		}
+	}
+	settings.SeedDir, settings.Exclude = paths[0], paths[1:]
+	return settings
+}
+
+func (p *Proposal) save(run *runstore.Run) error {
 	if p.launch.Once {
 		return nil
 	}
@@ -201,13 +224,6 @@ func (p *Proposal) save(run *runstore.Run) (err error) {
 			return err
 		}
 	}
-	manifest.Settings, manifest.Prompts, manifest.Epochs = *p.launch.Settings, hashes, p.recipes.epochs
-	paths := append([]string{manifest.Settings.SeedDir}, manifest.Settings.Exclude...)
-	for i := range paths {
-		if paths[i], err = filepath.Abs(paths[i]); err != nil {
-			return err
-		}
-	}
-	manifest.Settings.SeedDir, manifest.Settings.Exclude = paths[0], paths[1:]
+	manifest.Settings, manifest.Prompts, manifest.Epochs = p.toSave(), hashes, p.recipes.epochs
 	return run.SaveManifest()
 }

@@ -21,6 +21,8 @@ type task struct {
 	passes int
 	afresh bool   // a rerun: every stage of the span, with no replay
 	model  string // for the span's first stage, in a rerun
+	grant  *engine.Grant
+	guard  func(imageID string) error // see runstore.Change.Guard
 }
 
 // A work is a task in progress. Each stage is one of its methods, from input records to a result.
@@ -37,11 +39,14 @@ type work struct {
 func (f *Forge) job(t task, finished func(trouble *runstore.Trouble)) engine.Job {
 	standing := f.ledger.Of(t.ImageID)
 	return engine.Job{
-		ID: t.ImageID, Started: standing.Started() && !t.afresh,
+		ID: t.ImageID, Grant: t.grant, Started: standing.Started() && !t.afresh,
 		Estimate: func() (float64, int) { return f.project(t, standing) },
 		Do: func(ctx context.Context, session *engine.Session) error {
 			w := &work{task: t, Forge: f, session: session}
 			err := w.do(ctx)
+			if errors.Is(err, runstore.ErrLeaseLost) {
+				return nil // its successor finds every reply in the journal
+			}
 			var trouble *runstore.Trouble
 			_, unreadable := errors.AsType[engine.Unreadable](err)
 			_, gaveUp := errors.AsType[*engine.GaveUp](err)
@@ -207,7 +212,12 @@ func (w *work) commit(change *runstore.Change) error {
 	if len(change.Results) == 0 {
 		return nil
 	}
-	if err := w.run.Commit(*change); err != nil {
+	if w.guard != nil {
+		change.Guard = func() error { return w.guard(w.ImageID) }
+	}
+	if err := w.run.Commit(*change); errors.Is(err, runstore.ErrLeaseLost) {
+		return err
+	} else if err != nil {
 		return engine.StoreFailure(err)
 	}
 	err := w.ledger.Refresh()

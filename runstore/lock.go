@@ -28,7 +28,7 @@ type fileLock struct {
 }
 
 func (r *Run) newLock(name string) *fileLock {
-	return &fileLock{file: flock.New(r.Path(locksDir, name), flock.SetPermissions(0o644))}
+	return &fileLock{file: flock.New(r.Path(locksDir, name), flock.SetPermissions(0o644), flock.SetFlag(os.O_CREATE|os.O_RDWR))} // NFS locks need write access
 }
 
 func (l *fileLock) lock() (unlock func(), err error) {
@@ -52,14 +52,31 @@ func (r *Run) lockPicture(imageID string) (unlock func(), err error) {
 	return r.pictureLocks[crc32.ChecksumIEEE([]byte(imageID))%pictureLocks].lock()
 }
 
-// Claim makes this process the one that runs the pipeline, until Close. It fails with ErrBusy if another is.
-func (r *Run) Claim() error {
+func (r *Run) underLock(imageID string, do func() error) error {
+	unlock, err := r.lockPicture(imageID)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	return do()
+}
+
+// Claim makes this process the one that runs the pipeline, until Release or Close. It fails with ErrBusy if another is.
+func (r *Run) Claim() error { return r.claimWith(r.claim.file.TryLock) }
+
+// Share is Claim for a cluster's workers, which exclude a local pipeline but not each other.
+func (r *Run) Share() error { return r.claimWith(r.claim.file.TryRLock) }
+
+// Release ends a Claim or a Share.
+func (r *Run) Release() error { return r.claim.file.Unlock() }
+
+func (r *Run) claimWith(try func() (bool, error)) error {
 	if err := os.MkdirAll(r.Path(locksDir), 0o755); err != nil {
 		return err
 	}
 	// Busy holds the lock for an instant, which must not look like a pipeline.
 	for range 5 {
-		if won, err := r.claim.file.TryLock(); won || err != nil {
+		if won, err := try(); won || err != nil {
 			return err
 		}
 		time.Sleep(10 * time.Millisecond)
@@ -67,10 +84,10 @@ func (r *Run) Claim() error {
 	return fmt.Errorf("%s: %w; wait for it, or watch it with `mmforge review --run-dir %s`", r.Dir, ErrBusy, r.Dir)
 }
 
-// Busy reports whether a process, this one included, has claimed the pipeline.
+// Busy reports whether a process, this one included, has claimed or shares the pipeline.
 func (r *Run) Busy() bool {
-	probe := flock.New(r.claim.file.Path(), flock.SetFlag(os.O_RDONLY))
-	free, err := probe.TryRLock()
+	probe := flock.New(r.claim.file.Path(), flock.SetFlag(os.O_RDWR))
+	free, err := probe.TryLock()
 	_ = probe.Unlock()
 	return err == nil && !free
 }

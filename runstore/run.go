@@ -23,7 +23,8 @@ const (
 	manifestFile = "run.json"
 	commitsFile  = "commits.jsonl"
 	reviewsFile  = "reviews.jsonl"
-	cacheDir     = ".cache"
+	// CacheDir holds what can be deleted.
+	CacheDir = ".cache"
 	// PromptsDir holds the run's own copy of its prompts.
 	PromptsDir = "prompts"
 )
@@ -146,12 +147,12 @@ func (r *Run) Path(names ...string) string {
 
 // CachePath returns where a reader may keep a file that it can rebuild.
 func (r *Run) CachePath(name string) (string, error) {
-	return r.Path(cacheDir, name), os.MkdirAll(r.Path(cacheDir), 0o755)
+	return r.Path(CacheDir, name), os.MkdirAll(r.Path(CacheDir), 0o755)
 }
 
 // ReadCache fills value from the named cache, and reports whether it could.
 func (r *Run) ReadCache(name string, value any) bool {
-	data, err := os.ReadFile(r.Path(cacheDir, name))
+	data, err := os.ReadFile(r.Path(CacheDir, name))
 	return err == nil && json.Unmarshal(data, value) == nil
 }
 

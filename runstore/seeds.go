@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
+	"io/fs"
 	"path/filepath"
 	"strings"
 
@@ -22,7 +22,7 @@ type Seeds struct {
 // Choose adds pictures to the run, after those it has. SaveManifest makes them count.
 func (r *Run) Choose(entries []corpus.Entry) error {
 	var chosen []byte
-	if err := r.entryLines(func(_ int, line []byte) error {
+	if err := r.entryLines(Place{}, func(_ Place, line []byte) error {
 		chosen = append(chosen, line...)
 		return nil
 	}); err != nil {
@@ -39,35 +39,50 @@ func (r *Run) Choose(entries []corpus.Entry) error {
 	return nil
 }
 
-// A Chosen picture is one of the run's, with its seeds and its place among them.
+// A Place is where a picture stands among the chosen ones. The zero Place is the first.
+type Place struct {
+	Ordinal int
+	Offset  int64
+}
+
+// A Chosen picture is one of the run's, with its seeds.
 type Chosen struct {
 	corpus.Entry
-	Ordinal int
+	Place
 }
 
 // EachChosen visits, in order, the chosen pictures whose id wanted accepts; nil accepts all.
 func (r *Run) EachChosen(wanted func(imageID string) bool, visit func(Chosen) error) error {
-	return r.entryLines(func(ordinal int, line []byte) error {
+	return r.EachChosenFrom(Place{}, wanted, visit)
+}
+
+// EachChosenFrom is EachChosen from a place on. It ends without error when visit returns fs.SkipAll.
+func (r *Run) EachChosenFrom(from Place, wanted func(imageID string) bool, visit func(Chosen) error) error {
+	err := r.entryLines(from, func(place Place, line []byte) error {
 		if id, ok := leadingID(line); ok && wanted != nil && !wanted(id) {
 			return nil
 		}
-		chosen := Chosen{Ordinal: ordinal}
+		chosen := Chosen{Place: place}
 		if err := json.Unmarshal(line, &chosen.Entry); err != nil || !isName(chosen.ImageID) || !filepath.IsLocal(chosen.Image) {
-			return fmt.Errorf("%s line %d is damaged; restore the file from a copy", r.Path(seedsFile), ordinal+1)
+			return fmt.Errorf("%s line %d is damaged; restore the file from a copy", r.Path(seedsFile), place.Ordinal+1)
 		}
 		return visit(chosen)
 	})
+	if errors.Is(err, fs.SkipAll) {
+		return nil
+	}
+	return err
 }
 
-func (r *Run) entryLines(visit func(ordinal int, line []byte) error) error {
-	ordinal, pictures := 0, r.Manifest.Seeds.Pictures
-	err := tail(r.Path(seedsFile), new(int64), func(line []byte, _ int64) error {
+func (r *Run) entryLines(from Place, visit func(Place, []byte) error) error {
+	ordinal, pictures := from.Ordinal, r.Manifest.Seeds.Pictures
+	err := tail(r.Path(seedsFile), &from.Offset, func(line []byte, at int64) error {
 		if ordinal++; ordinal > pictures {
 			return nil
 		}
-		return visit(ordinal-1, line)
+		return visit(Place{ordinal - 1, at}, line)
 	})
-	if err == nil && ordinal < pictures || errors.Is(err, os.ErrNotExist) && !exists(r.Path(seedsFile)) {
+	if err == nil && ordinal < pictures {
 		return fmt.Errorf("%s lists %d of the run's %d pictures; restore it from a copy", r.Path(seedsFile), ordinal, pictures)
 	}
 	return err

@@ -140,6 +140,19 @@ func (s *Settings) Model(role Role) (*llm.Model, error) {
 	}, nil
 }
 
+// ServedBy returns the settings with a worker's own endpoints, keys and limits. It holds no budget: it is lent slices of one.
+func (s *Settings) ServedBy(worker *Settings) *Settings {
+	served := *s
+	served.keys, served.BaseURL, served.Budget = worker.keys, worker.BaseURL, 0
+	served.Concurrency, served.RPM, served.TPM = worker.Concurrency, worker.RPM, worker.TPM
+	for _, role := range Roles {
+		table, own := served.Table(role), worker.Table(role)
+		table.BaseURL, table.Concurrency, table.RPM, table.TPM = own.BaseURL, own.Concurrency, own.RPM, own.TPM
+		table.TokenCapField = cmp.Or(own.TokenCapField, table.TokenCapField)
+	}
+	return &served
+}
+
 // ServeLocally points the roles at a server that this process has started. No key goes there.
 func (s *Settings) ServeLocally(baseURL string, roles ...Role) {
 	s.keys.own = append(s.keys.own[:len(s.keys.own):len(s.keys.own)], baseURL)

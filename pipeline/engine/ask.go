@@ -212,7 +212,7 @@ func (a *asking) send(ctx context.Context, call runstore.Call) (Reply, *llm.Faul
 	if a.Picture != nil {
 		request.Picture = a.Picture.encoded
 	}
-	ticket := ticket{engine: e, model: a.model, question: a.Question, request: &request}
+	ticket := ticket{session: s, model: a.model, question: a.Question, request: &request}
 	request.Admit, request.Refused = ticket.admit, func() { e.update(ticket.release) }
 	reply, err := e.client.Complete(ctx, a.model.Model, request)
 

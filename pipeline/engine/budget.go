@@ -15,15 +15,29 @@ type purse struct {
 	promised     float64 // to jobs in progress, less what they have spent
 	held         float64 // for calls in flight
 	calls        int
+	revoked      bool
+}
+
+// A Grant is a slice of a budget that is held elsewhere. Jobs that have one spend from it, and not from the engine's.
+type Grant struct{ purse purse }
+
+// NewGrant allows its jobs, which have spent so much before, to go on to the limit. A limit of 0 is none.
+func NewGrant(limit, spent float64) *Grant {
+	return &Grant{purse{limit: limit, spent: spent}}
+}
+
+// Revoke lets the grant's jobs start no new call. Those in flight land.
+func (e *Engine) Revoke(grant *Grant) {
+	e.update(func() { grant.purse.revoked = true })
 }
 
 func (p *purse) fits(usd float64) bool {
 	return p.limit == 0 || p.spent+usd <= p.limit
 }
 
-// withMargin raises a mean by what its few samples may hide: twice over after one, a tenth after twenty.
+// WithMargin raises a mean by what its few samples may hide: twice over after one, a tenth after twenty.
 // A guess may be off by as much as the token cap exceeds a usual reply.
-func withMargin(usd float64, samples int) float64 {
+func WithMargin(usd float64, samples int) float64 {
 	if samples == 0 {
 		return 12 * usd
 	}
@@ -72,12 +86,12 @@ func (m *model) project(request *llm.Request, problems int) (likely, hold float6
 		return costAt(guessedTokens * problems), worst
 	}
 	likely = m.costs.sum / float64(m.costs.samples) * float64(problems)
-	return likely, max(likely, min(worst, withMargin(m.costs.highest*float64(problems), m.costs.samples)))
+	return likely, max(likely, min(worst, WithMargin(m.costs.highest*float64(problems), m.costs.samples)))
 }
 
 // A ticket is one call's passage through pause and budget.
 type ticket struct {
-	engine   *Engine
+	session  *Session
 	model    *model
 	question *Question
 	request  *llm.Request
@@ -87,20 +101,23 @@ type ticket struct {
 
 // admit waits until the call may be sent.
 func (t *ticket) admit(ctx context.Context) error {
-	e := t.engine
+	e, purse := t.session.engine, t.session.purse
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	var likely float64
 	err := e.await(ctx, func() bool {
-		if e.purse.limit > 0 {
+		if purse.limit > 0 {
 			likely, t.hold = t.model.project(t.request, len(t.question.Problems))
 		}
-		return e.purse.calls == 0 || e.purse.fits(e.purse.held+t.hold)
+		return purse.revoked || purse.calls == 0 || purse.fits(purse.held+t.hold)
 	})
 	if err != nil {
 		return err
 	}
-	if !e.purse.fits(likely) {
+	if purse.revoked {
+		return errStopped
+	}
+	if !purse.fits(likely) {
 		return errOverBudget
 	}
 	t.admitted = true
@@ -117,9 +134,9 @@ func (t *ticket) release() {
 }
 
 func (t *ticket) count(calls int) {
-	e := t.engine
-	e.purse.held += float64(calls) * t.hold
-	e.purse.calls += calls
+	e, purse := t.session.engine, t.session.purse
+	purse.held += float64(calls) * t.hold
+	purse.calls += calls
 	e.inFlight[t.question.Stage] += calls
 	t.model.health.inFlight += calls
 }
@@ -128,10 +145,10 @@ func (t *ticket) count(calls int) {
 func (s *Session) pay(m *model, call *runstore.Call) {
 	e, usd := s.engine, call.Cost()
 	e.spend.Add(call)
-	e.purse.spent += usd
+	s.purse.spent += usd
 	kept := min(usd, s.promised)
 	s.promised -= kept
-	e.purse.promised -= kept
+	s.purse.promised -= kept
 	s.liveCalls++
 	if call.Fault == "" || call.Fault == llm.Length {
 		m.costs.add(usd, len(call.Problems))

@@ -19,6 +19,8 @@ type Job struct {
 	Estimate func() (usd float64, samples int)
 	// Started marks a job that has been paid for in part. It gets the last of a budget, where a new one would not.
 	Started bool
+	// Grant, if set, pays for the job. Whoever gave it has judged that the job fits.
+	Grant *Grant
 	// Do returns an error only for what should end all work, such as a full disk, or an error of Ask that is no GaveUp.
 	Do func(context.Context, *Session) error
 }
@@ -63,10 +65,20 @@ func (e *Engine) Each(ctx context.Context, jobs iter.Seq[Job]) error {
 		return ErrInterrupted
 	case e.stopped:
 		return e.cause
+	case errors.Is(short, errStopped):
+		return ErrInterrupted
 	}
-	return fmt.Errorf("the budget of %s allows no more (%s is spent); raise --budget, and %w",
-		runstore.Dollars(e.purse.limit), runstore.Dollars(e.purse.spent), ErrWorkLeft)
+	return OverBudget{e.purse.limit, e.purse.spent}
 }
+
+// OverBudget is the error of work that the budget could not pay for.
+type OverBudget struct{ Limit, Spent float64 }
+
+func (o OverBudget) Error() string {
+	return fmt.Sprintf("the budget of %s allows no more (%s is spent); raise --budget, and %v", runstore.Dollars(o.Limit), runstore.Dollars(o.Spent), ErrWorkLeft)
+}
+
+func (OverBudget) Unwrap() error { return ErrWorkLeft }
 
 // Recovered turns a panic into an error, so that the process can still clean up, and restore the terminal.
 // Every goroutine that a job starts should run under it.
@@ -83,35 +95,39 @@ func Recovered(do func() error) (err error) {
 func (e *Engine) begin(ctx context.Context, job Job) (*Session, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
+	purse := &e.purse
+	if job.Grant != nil {
+		purse = &job.Grant.purse
+	}
 	var mean, reserve float64
 	err := e.await(ctx, func() bool {
 		if len(e.sessions) >= e.window || e.sessions[job.ID] != nil {
 			return false
 		}
-		if e.purse.limit > 0 {
+		if purse.limit > 0 && job.Grant == nil {
 			var samples int
 			mean, samples = job.Estimate()
-			reserve = withMargin(mean, samples)
+			reserve = WithMargin(mean, samples)
 		}
-		return len(e.sessions) == 0 || e.purse.fits(e.purse.promised+reserve)
+		return len(e.sessions) == 0 || job.Grant != nil || purse.fits(purse.promised+reserve)
 	})
 	if err != nil {
 		return nil, err
 	}
-	if !job.Started && !e.purse.fits(mean) {
+	if !job.Started && job.Grant == nil && !purse.fits(mean) {
 		return nil, errOverBudget
 	}
 	e.meter.begun++
-	session := &Session{engine: e, id: job.ID, priority: int64(e.meter.begun), promised: reserve}
+	session := &Session{engine: e, id: job.ID, priority: int64(e.meter.begun), purse: purse, promised: reserve}
 	e.sessions[job.ID] = session
-	e.purse.promised += reserve
+	purse.promised += reserve
 	e.meter.setRunning(true)
 	return session, nil
 }
 
 func (e *Engine) end(session *Session, finished bool) {
 	delete(e.sessions, session.id)
-	e.purse.promised -= session.promised
+	session.purse.promised -= session.promised
 	if finished {
 		e.meter.done++
 		e.meter.doneCalls += session.liveCalls

@@ -16,6 +16,7 @@ type Session struct {
 	priority int64
 
 	// Guarded by the engine's lock.
+	purse     *purse
 	stage     string
 	promised  float64
 	liveCalls int

@@ -1,0 +1,215 @@
+package cluster
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/sdk/client"
+
+	"mmforge/pipeline"
+	"mmforge/pipeline/engine"
+	"mmforge/runstore"
+)
+
+// DefaultWindow is how many batches are out at a time unless the user says otherwise.
+const DefaultWindow = 128
+
+// ErrDetached is what Run returns after Stop: the run goes on without this process.
+var ErrDetached = fmt.Errorf("the run goes on in the cluster, and %w watching it", engine.ErrWorkLeft)
+
+// A Remote is a run in the cluster, as its operator has it.
+type Remote struct {
+	engine.Events
+	// Attended means that a pause for a wrong key or an empty balance is shown, and does not end Run.
+	Attended bool
+
+	connection client.Client
+	dir, id    string
+	window     int
+	forge      *pipeline.Forge // reads the run folder, and never calls a model
+	detached   chan struct{}
+	watch      watch
+}
+
+// NewRemote names the run in dir, which may not exist yet.
+func NewRemote(connection client.Client, dir string, window int) (*Remote, error) {
+	dir, err := filepath.Abs(dir)
+	return &Remote{connection: connection, dir: dir, id: "mmforge-" + runstore.Fingerprint(dir), window: window, detached: make(chan struct{})}, err
+}
+
+// Open reports whether the run's workflow is going on, paused or not.
+func (r *Remote) Open(ctx context.Context) (bool, error) {
+	described, err := r.connection.DescribeWorkflowExecution(ctx, r.id, "")
+	if _, none := errors.AsType[*serviceerror.NotFound](err); none {
+		return false, nil
+	}
+	status := described.GetWorkflowExecutionInfo().GetStatus()
+	return status == enums.WORKFLOW_EXECUTION_STATUS_RUNNING || status == enums.WORKFLOW_EXECUTION_STATUS_CONTINUED_AS_NEW, wrap(err)
+}
+
+func wrap(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("asking Temporal: %w", err)
+}
+
+// Staffed fails unless each of the queues, or else each stage, has a worker within a few seconds.
+func (r *Remote) Staffed(ctx context.Context, queues ...string) error {
+	for deadline := time.Now().Add(5 * time.Second); ; time.Sleep(200 * time.Millisecond) {
+		missing, err := r.unstaffed(ctx, queues...)
+		if err != nil || missing == "" {
+			return err
+		}
+		if time.Now().After(deadline) {
+			return errors.New(noWorker(missing))
+		}
+	}
+}
+
+func noWorker(queue string) string {
+	if queue == allStages {
+		return "no worker serves all three stages, as a rerun needs; start one with `mmforge worker --temporal HOST:PORT`"
+	}
+	return fmt.Sprintf("no worker serves the %s stage; start one with `mmforge worker --temporal HOST:PORT --stages %[1]s`", queue)
+}
+
+func (r *Remote) unstaffed(ctx context.Context, queues ...string) (string, error) {
+	if queues == nil {
+		queues = (&Worker{Stages: runstore.Chain}).queues()[:len(runstore.Chain)]
+	}
+	// A worker with no room does not poll, but it says so in the run folder. A poll lasts a minute at most.
+	const pollLife = 90 * time.Second
+	notices := readNotices(r.dir)
+	for _, queue := range queues {
+		if slices.ContainsFunc(notices, func(n notice) bool { return slices.Contains(n.Queues, queue) }) {
+			continue
+		}
+		described, err := r.connection.DescribeTaskQueue(ctx, stageQueue(queue), enums.TASK_QUEUE_TYPE_ACTIVITY)
+		if err != nil {
+			return "", wrap(err)
+		}
+		polled := false
+		for _, poller := range described.GetPollers() {
+			polled = polled || time.Since(poller.GetLastAccessTime().AsTime()) < pollLife
+		}
+		if !polled {
+			return queue, nil
+		}
+	}
+	return "", nil
+}
+
+// Withdraw ends the workflow once its calls in flight have landed, so that the run's settings can change.
+func (r *Remote) Withdraw(ctx context.Context) error {
+	if err := r.connection.SignalWorkflow(ctx, r.id, "", orderSignal, order{Stop: true}); err != nil {
+		return wrap(err)
+	}
+	return wrap(r.connection.GetWorkflow(ctx, r.id, "").Get(ctx, nil))
+}
+
+// Attach gives the remote a forge through which to read the run. The forge's store must not be claimed.
+func (r *Remote) Attach(forge *pipeline.Forge) { r.forge = forge }
+
+// send delivers an order, and starts the workflow if there is none. With plan, a new one does all that the run lacks.
+func (r *Remote) send(ctx context.Context, o order, plan bool) (client.WorkflowRun, error) {
+	state := &runState{Dir: r.dir, Window: r.window, Budget: r.forge.Settings().Budget}
+	if plan {
+		state.Next = &runstore.Place{}
+	}
+	options := client.StartWorkflowOptions{TaskQueue: controlQueue}
+	started, err := r.connection.SignalWithStartWorkflow(ctx, r.id, orderSignal, o, options, runWorkflowName, state)
+	return started, wrap(err)
+}
+
+// Run submits the run, or attaches to it and ends any pause, and follows it to its end.
+func (r *Remote) Run(ctx context.Context) error {
+	if _, err := r.send(ctx, order{Resume: true}, true); err != nil {
+		return err
+	}
+	if err := r.follow(ctx, ""); err != nil {
+		return err
+	}
+	status, err := pipeline.ReadStatus(r.forge.Store())
+	if err != nil || status.Left.Pictures == status.Left.Unreadable {
+		return err
+	}
+	return fmt.Errorf("%s left open; %w", pipeline.Count(status.Left.Pictures, "picture"), engine.ErrWorkLeft)
+}
+
+// Rerun has the workers do a rerun, ahead of the run's other work.
+func (r *Remote) Rerun(ctx context.Context, request pipeline.Rerun) error {
+	if request.Stage != runstore.Difficulty {
+		if err := r.Staffed(ctx, allStages); err != nil {
+			return err
+		}
+	}
+	before, err := r.order(ctx, request, true)
+	if err != nil {
+		return err
+	}
+	after, err := r.forge.Refs(request)
+	for i := range after {
+		if after[i].Revisions == before[i].Revisions {
+			return fmt.Errorf("the rerun failed for %s, and its earlier results stay in force; %w", after[i].ID, engine.ErrWorkLeft)
+		}
+	}
+	return err
+}
+
+// Finish has the workers do what the given pictures lack.
+func (r *Remote) Finish(ctx context.Context, images ...string) error {
+	_, err := r.order(ctx, pipeline.Rerun{Images: images, Stage: runstore.Generate}, false)
+	return err
+}
+
+// maxOrder keeps an order, which becomes part of the workflow's state, far below Temporal's limit on a payload.
+const maxOrder = 1000
+
+func (r *Remote) order(ctx context.Context, request pipeline.Rerun, afresh bool) ([]pipeline.Ref, error) {
+	refs, err := r.forge.Refs(request)
+	if err != nil {
+		return nil, err
+	}
+	for part := range slices.Chunk(refs, maxOrder) {
+		like := batch{Afresh: afresh, Model: request.Model, Ticket: rand.Text()[:10]}
+		batches, err := batchesOf(r.forge, like, part, r.forge.Settings().Budget > 0)
+		if err == nil {
+			_, err = r.send(ctx, order{Batches: batches}, false)
+		}
+		if err == nil {
+			err = r.follow(ctx, like.Ticket)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return refs, nil
+}
+
+// Pause has the workers start no new call.
+func (r *Remote) Pause() { r.signal(order{Pause: true}) }
+
+// Resume ends a pause, whatever caused it.
+func (r *Remote) Resume() { r.signal(order{Resume: true}) }
+
+// signal returns at once, since the app calls it between two frames.
+func (r *Remote) signal(o order) {
+	go func() {
+		ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+		defer cancel()
+		if err := r.connection.SignalWorkflow(ctx, r.id, "", orderSignal, o); err != nil {
+			r.Publish(engine.Event{Kind: engine.Retry, Text: wrap(err).Error()})
+		}
+	}()
+}
+
+// Stop detaches from the run, which goes on.
+func (r *Remote) Stop() { r.watch.stopOnce.Do(func() { close(r.detached) }) }
