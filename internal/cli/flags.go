@@ -59,6 +59,10 @@ func modelFlags(roles ...config.Role) flagGroup {
 
 func limitFlags(f *pflag.FlagSet, s *config.Settings) {
 	f.Float64Var(&s.Budget, "budget", s.Budget, "USD for the whole run, across resumes")
+	paceFlags(f, s)
+}
+
+func paceFlags(f *pflag.FlagSet, s *config.Settings) {
 	f.IntVar(&s.Concurrency, "concurrency", s.Concurrency, "a ceiling on calls in flight for each model")
 	f.IntVar(&s.RPM, "rpm", s.RPM, "a known limit on requests a minute for each model")
 	f.IntVar(&s.TPM, "tpm", s.TPM, "a known limit on tokens a minute for each model")

@@ -53,6 +53,9 @@ func followPlainly(cmd *cobra.Command, control engine.Control, counts func() str
 			show(event)
 		case <-asked:
 			asked = nil
+			if control.Progress().State != engine.Stopping {
+				continue
+			}
 			fmt.Fprintln(out, "stopping: calls in flight will land; press Ctrl-C again to leave at once")
 		case <-tick.C:
 			fmt.Fprintln(out, plain.Line(progressLine(control.Progress(), counts(), retries)))

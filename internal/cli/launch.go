@@ -49,6 +49,7 @@ type order struct {
 	span   pipeline.Span
 	demo   bool
 	rerun  bool
+	remote bool                   // workers may have the run, so it is not claimed yet
 	adjust func(*config.Settings) // over the flags; may be nil
 }
 
@@ -114,7 +115,7 @@ func (l *launch) claim(o order, dryRun bool) error {
 		return fmt.Errorf("%s is a real run, and simulated results must not enter it; leave out --run-dir, or resume it with `mmforge run`", l.dir)
 	case manifest.Seeds.Pictures == 0:
 		return fmt.Errorf("%s was made by `mmforge %s`; resume it with that command", l.dir, manifest.Command)
-	case dryRun:
+	case dryRun, o.remote:
 		return nil
 	}
 	return l.run.Claim()

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"mmforge/pipeline"
+	"mmforge/pipeline/cluster"
 	"mmforge/runstore"
 )
 
@@ -26,7 +27,12 @@ On an existing --run-dir it does only what is missing or stale, and pays for no 
   mmforge run --run-dir output/run_20270102_141000 --attempts 8`,
 	}
 	flags := addRunFlags(cmd)
+	server := addServerFlags(cmd.Flags())
+	window := cmd.Flags().Int("temporal-batches", cluster.DefaultWindow, "batches of four pictures that a cluster works on at a time")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if server.Address != "" {
+			return submit(cmd, flags, server, *window)
+		}
 		return runStages(cmd, flags, order{dir: flags.dir, span: pipeline.Whole})
 	}
 	return cmd
@@ -68,21 +74,29 @@ func runStages(cmd *cobra.Command, flags *runFlags, o order) error {
 		return err
 	}
 	defer l.close()
-	if flags.dryRun {
-		printLines(cmd.OutOrStdout(), l.describe(o.span))
-		return nil
-	}
 	if l.Plan.Waiting > 0 && l.Plan.Waiting == l.run.Manifest.Seeds.Pictures {
 		return fmt.Errorf("no picture of %s is ready for %s; run `mmforge %s` first", l.dir, o.span.From, runstore.Chain[o.span.From.Index()-1])
 	}
-	if err := l.Ready(); err != nil {
+	if err := l.Ready(); err != nil && !flags.dryRun {
 		return err
 	}
-	printLines(cmd.ErrOrStderr(), l.describe(o.span))
-	if l.large() && !flags.yes && isTerminal(cmd.InOrStdin()) && !confirm(cmd, "There is no --budget. Start all the same?") {
-		return errors.New("not started; set --budget, or take fewer pictures")
+	if goOn, err := flags.announce(l, o.span); !goOn {
+		return err
 	}
 	return flags.watch(cmd, l, func(ctx context.Context, forge *pipeline.Forge) error { return forge.Run(ctx, o.span) })
+}
+
+// announce prints the plan, and reports whether to go on with it.
+func (f *runFlags) announce(l *launch, span pipeline.Span) (bool, error) {
+	if f.dryRun {
+		printLines(f.cmd.OutOrStdout(), l.describe(span))
+		return false, nil
+	}
+	printLines(f.cmd.ErrOrStderr(), l.describe(span))
+	if l.large() && !f.yes && isTerminal(f.cmd.InOrStdin()) && !confirm(f.cmd, "There is no --budget. Start all the same?") {
+		return false, errors.New("not started; set --budget, or take fewer pictures")
+	}
+	return true, nil
 }
 
 // watch starts the launch, shows the work until it ends, and prints the run's status.

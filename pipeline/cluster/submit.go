@@ -18,11 +18,14 @@ import (
 	"mmforge/runstore"
 )
 
-// DefaultWindow is how many batches are out at a time unless the user says otherwise.
-const DefaultWindow = 128
+// How many batches are out at a time. They are the workflow's state, which must fit one of Temporal's payloads.
+const (
+	DefaultWindow = 128
+	MaxWindow     = 2000
+)
 
 // ErrDetached is what Run returns after Stop: the run goes on without this process.
-var ErrDetached = fmt.Errorf("the run goes on in the cluster, and %w watching it", engine.ErrWorkLeft)
+var ErrDetached = fmt.Errorf("the run goes on in the cluster; %w watching it", engine.ErrWorkLeft)
 
 // A Remote is a run in the cluster, as its operator has it.
 type Remote struct {
