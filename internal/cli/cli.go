@@ -70,6 +70,7 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
+	addHome(root)
 	for _, command := range commands {
 		root.AddCommand(command())
 	}

@@ -101,6 +101,9 @@ func (f *runFlags) announce(l *launch, span pipeline.Span) (bool, error) {
 
 // watch starts the launch, shows the work until it ends, and prints the run's status.
 func (f *runFlags) watch(cmd *cobra.Command, l *launch, work func(context.Context, *pipeline.Forge) error) error {
+	if !f.headless && hasScreen(cmd) {
+		return f.watchInApp(cmd, l, work)
+	}
 	forge, err := l.start(false)
 	if err != nil {
 		return err

@@ -1,0 +1,31 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"mmforge/pipeline"
+)
+
+// addHome makes the bare command open the app, and with flags be `run`.
+func addHome(root *cobra.Command) {
+	root.Long = root.Short + ".\n\nAlone, mmforge opens the app on your runs. With the flags of `mmforge run`, it is that command."
+	root.Example = `  mmforge demo
+  mmforge
+  mmforge --num-images 5 --per-image 6`
+	flags := addRunFlags(root)
+	// Choosing the app's looks must not start a run that costs money.
+	ofApp := func(flag *pflag.Flag) bool { return flag.Name == "theme" || flag.Name == "graphics" }
+	root.Flags().VisitAll(func(flag *pflag.Flag) { flag.Hidden = !ofApp(flag) })
+	root.RunE = func(cmd *cobra.Command, _ []string) error {
+		isRun := false
+		cmd.Flags().Visit(func(flag *pflag.Flag) { isRun = isRun || !ofApp(flag) })
+		switch {
+		case isRun:
+			return runStages(cmd, flags, order{dir: flags.dir, span: pipeline.Whole})
+		case !hasScreen(cmd):
+			return cmd.Help()
+		}
+		return flags.openApp(cmd, "")
+	}
+}

@@ -1,0 +1,357 @@
+package index
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"maps"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"mmforge/runstore"
+)
+
+// CatchUp reads what any process has done to the run since the last call, and returns the run as it is now.
+// If nothing has changed, that is the same snapshot, for the price of a few stats.
+// A catch-up that is interrupted keeps what it has read.
+func (x *Index) CatchUp(ctx context.Context) (*Snapshot, error) {
+	x.writing.Lock()
+	defer x.writing.Unlock()
+	version := x.run.Version()
+	if version == x.seen && !x.run.Busy() { // a pipeline's calls cost money before they change any result
+		return x.Snapshot(), nil
+	}
+	// The run's own manifest is as old as the process.
+	now, err := runstore.Open(x.run.Dir)
+	if err != nil {
+		return nil, err
+	}
+	defer now.Close()
+	x.manifest.Store(&now.Manifest)
+	err = x.catchUp(ctx, now)
+	if errors.Is(err, runstore.ErrLogShrank) || errors.Is(err, errReseeded) {
+		if err = x.write(ctx, empty); err == nil {
+			err = x.catchUp(ctx, now)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	x.seen = version
+	return x.reload()
+}
+
+var errReseeded = errors.New("the run has another seed, and so its problems have other keys")
+
+func (x *Index) catchUp(ctx context.Context, now *runstore.Run) error {
+	if x.seen == "" && !now.Busy() {
+		if err := x.repair(ctx); err != nil && !errors.Is(err, os.ErrPermission) {
+			return err
+		}
+	}
+	var left int64
+	err := x.write(ctx, func(tx *sql.Tx, s *state) error {
+		if s.Pictures > 0 && s.Seed != now.Manifest.Settings.Seed {
+			return errReseeded
+		}
+		s.Seed = now.Manifest.Settings.Seed
+		return errors.Join(addChosen(ctx, tx, s, now), readCommits(ctx, tx, s, now), readCalls(ctx, s, now),
+			tx.QueryRow("SELECT count(*) FROM stale").Scan(&left))
+	})
+	x.done.Store(0)
+	x.total.Store(left)
+	for more := left > 0; more && err == nil; {
+		err = x.write(ctx, func(tx *sql.Tx, s *state) (err error) {
+			more, err = x.refresh(tx, s, now)
+			return err
+		})
+	}
+	if err == nil && x.seen == "" {
+		return x.mend(ctx, now)
+	}
+	return err
+}
+
+// repair makes sure, before a first build, that the commit log names every folder.
+func (x *Index) repair(ctx context.Context) error {
+	if x.Snapshot().Version > 0 || ctx.Err() != nil {
+		return ctx.Err()
+	}
+	ledger, err := x.run.Ledger()
+	if err == nil {
+		_, err = ledger.Repair()
+	}
+	return err
+}
+
+// mend finishes the changes that a crash left half done. The next catch-up reads them.
+func (x *Index) mend(ctx context.Context, now *runstore.Run) error {
+	var dirty []string
+	err := x.write(ctx, func(_ *sql.Tx, s *state) error {
+		dirty = slices.Collect(maps.Keys(s.Dirty))
+		return nil
+	})
+	for _, id := range dirty {
+		if failure := now.Mend(id); !errors.Is(failure, os.ErrPermission) {
+			err = errors.Join(err, failure)
+		}
+	}
+	return err
+}
+
+// write changes the index and its state together, or not at all.
+func (x *Index) write(ctx context.Context, change func(*sql.Tx, *state) error) error {
+	tx, err := x.db.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback() //nolint:errcheck // it does nothing after Commit
+	s, err := readState(tx)
+	if err != nil {
+		return err
+	}
+	if err := change(tx, s); err != nil {
+		return err
+	}
+	data, err := json.Marshal(s)
+	if err != nil {
+		return err
+	}
+	if _, err := tx.Exec("INSERT OR REPLACE INTO state VALUES (1, ?)", data); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
+func empty(tx *sql.Tx, s *state) error {
+	*s = state{Totals: Totals{Version: s.Version + 1}, Born: s.Version + 1}
+	_, err := tx.Exec("DELETE FROM pictures; DELETE FROM summaries; DELETE FROM stale; DELETE FROM facts; DELETE FROM texts")
+	return err
+}
+
+// addPicture gives a picture the next place, unless it has one.
+const addPicture = "INSERT OR IGNORE INTO pictures (place, id, entry) VALUES (?, ?, ?)"
+
+func (s *state) count(added sql.Result, err error) error {
+	if err != nil {
+		return err
+	}
+	n, err := added.RowsAffected()
+	s.Pictures += int(n)
+	return err
+}
+
+func addChosen(ctx context.Context, tx *sql.Tx, s *state, run *runstore.Run) error {
+	if s.Chosen >= run.Manifest.Seeds.Pictures {
+		return nil
+	}
+	add, err := tx.Prepare(addPicture)
+	if err != nil {
+		return err
+	}
+	defer add.Close()
+	s.Version++
+	return run.EachChosen(nil, func(chosen runstore.Chosen) error {
+		if chosen.Ordinal < s.Chosen {
+			return nil
+		}
+		s.Chosen++
+		entry, err := json.Marshal(chosen.Entry)
+		return errors.Join(err, ctx.Err(), s.count(add.Exec(s.Pictures, chosen.ImageID, entry)))
+	})
+}
+
+// readCommits marks the pictures that the log mentions as stale.
+func readCommits(ctx context.Context, tx *sql.Tx, s *state, run *runstore.Run) error {
+	if s.Dirty == nil {
+		s.Dirty = map[string]bool{}
+	}
+	var changed []string
+	troubles, latest := map[string]string{}, ""
+	err := run.Commits(&s.Commits, func(commit *runstore.Commit) error {
+		id := commit.ImageID
+		if commit.Dirty {
+			s.Dirty[id] = true
+			return nil
+		}
+		if _, known := troubles[id]; !known {
+			changed = append(changed, id)
+		}
+		if troubles[id] = ""; commit.Trouble != nil {
+			troubles[id] = commit.Trouble.Cause
+		} else {
+			delete(s.Dirty, id)
+			latest = id
+		}
+		return ctx.Err()
+	})
+	if err != nil || changed == nil {
+		return err
+	}
+	s.Version++
+	add, err1 := tx.Prepare(addPicture)
+	note, err2 := tx.Prepare("UPDATE pictures SET trouble = ?1 WHERE id = ?2 AND trouble != ?1")
+	mark, err3 := tx.Prepare("INSERT OR IGNORE INTO stale SELECT place, id FROM pictures WHERE id = ?")
+	if err := errors.Join(err1, err2, err3); err != nil { // the transaction closes them
+		return err
+	}
+	for _, id := range changed {
+		err1 = s.count(add.Exec(s.Pictures, id, nil))
+		_, err2 = note.Exec(troubles[id], id)
+		_, err3 = mark.Exec(id)
+		if err := errors.Join(err1, err2, err3); err != nil {
+			return err
+		}
+	}
+	if latest == "" {
+		return nil
+	}
+	return tx.QueryRow("SELECT place FROM pictures WHERE id = ?", latest).Scan(&s.Latest)
+}
+
+func readCalls(ctx context.Context, s *state, run *runstore.Run) error {
+	if s.Calls == nil {
+		s.Calls = runstore.Cursor{}
+	}
+	return run.Calls(s.Calls, func(call *runstore.Call) error {
+		s.Spend.Add(call)
+		s.Timeline.add(call.At, call.Cost())
+		return ctx.Err()
+	})
+}
+
+// A reading is what a picture's folders hold.
+type reading struct {
+	place   int
+	id      string
+	funnel  runstore.Funnel
+	digests []digest
+}
+
+func (r *reading) read(run *runstore.Run) error {
+	picture, err := run.Picture(r.id)
+	if err != nil && !errors.Is(err, runstore.ErrDamaged) { // the sound stages still count
+		return err
+	}
+	for stage, result := range picture {
+		r.funnel.Add(stage, &result.Stamp, 1)
+	}
+	for _, problem := range picture.Problems() {
+		r.digests = append(r.digests, digestOf(&problem, keyOf(&run.Manifest, problem.ID), r.place))
+	}
+	return nil
+}
+
+// refresh reads some of the stale pictures again, and reports whether there may be more.
+func (x *Index) refresh(tx *sql.Tx, s *state, run *runstore.Run) (more bool, err error) {
+	const batch = 4 * blockSize
+	var readings []*reading
+	var readers errgroup.Group
+	readers.SetLimit(runtime.GOMAXPROCS(0))
+	err = eachRow(tx, func(rows *sql.Rows) error {
+		r := &reading{}
+		if err := rows.Scan(&r.place, &r.id); err != nil {
+			return err
+		}
+		readings = append(readings, r)
+		readers.Go(func() error { return r.read(run) })
+		return nil
+	}, "SELECT place, id FROM stale ORDER BY place LIMIT ?", batch)
+	if err = errors.Join(err, readers.Wait()); err != nil || readings == nil {
+		return false, err
+	}
+	s.Version++
+	if _, err := tx.Exec("DELETE FROM stale WHERE place <= ?", readings[len(readings)-1].place); err != nil {
+		return false, err
+	}
+	if err := storeSummaries(tx, s, readings); err != nil {
+		return false, err
+	}
+	words := newDictionary(&s.Words)
+	for rest := readings; len(rest) > 0; {
+		n := 1
+		for n < len(rest) && rest[n].place/blockSize == rest[0].place/blockSize {
+			n++
+		}
+		if err := storeBlock(tx, s.Version, words, rest[:n]); err != nil {
+			return false, err
+		}
+		rest = rest[n:]
+	}
+	x.done.Add(int64(len(readings)))
+	return len(readings) == batch, nil
+}
+
+func storeSummaries(tx *sql.Tx, s *state, readings []*reading) error {
+	get, err1 := tx.Prepare("SELECT funnel FROM summaries WHERE place = ?")
+	put, err2 := tx.Prepare("INSERT OR REPLACE INTO summaries VALUES (?, ?, ?)")
+	if err := errors.Join(err1, err2); err != nil {
+		return err
+	}
+	for _, r := range readings {
+		var old runstore.Funnel
+		if err := get.QueryRow(r.place).Scan(asJSON{&old}); err != nil && !errors.Is(err, sql.ErrNoRows) {
+			return err
+		}
+		addFunnel(&s.Funnel, old, -1)
+		addFunnel(&s.Funnel, r.funnel, 1)
+		titles := map[Key]string{}
+		for _, d := range r.digests {
+			titles[d.key] = d.title
+		}
+		if _, err := put.Exec(r.place, asJSON{r.funnel}, asJSON{titles}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func addFunnel(sum *runstore.Funnel, part runstore.Funnel, times int) {
+	sum.Counts.Add(part.Counts, int32(times))
+	for at := range sum.Pictures {
+		sum.Pictures[at] += times * part.Pictures[at]
+		sum.CostUSD[at] += float64(times) * part.CostUSD[at]
+	}
+}
+
+// storeBlock puts the readings, which are in order and share a block, in the place of what it had for their pictures.
+func storeBlock(tx *sql.Tx, version int64, words dictionary, readings []*reading) error {
+	number := readings[0].place / blockSize
+	var packed []byte
+	var lines string
+	err := tx.QueryRow("SELECT facts.data, texts.data FROM facts JOIN texts USING (block) WHERE block = ?", number).Scan(&packed, &lines)
+	if err != nil && !errors.Is(err, sql.ErrNoRows) {
+		return err
+	}
+	old := unpack(packed)
+	var facts []fact
+	text := make([]byte, 0, len(lines))
+	passOld := func(before int, keep bool) {
+		for ; len(old) > 0 && int(old[0].picture) < before; old = old[1:] {
+			var line string
+			if line, lines, _ = strings.Cut(lines, "\n"); keep {
+				facts, text = append(facts, old[0]), append(append(text, line...), '\n')
+			}
+		}
+	}
+	for _, r := range readings {
+		passOld(r.place, true)
+		passOld(r.place+1, false)
+		for _, d := range r.digests {
+			for facet, word := range d.named {
+				d.words[facet] = words.number(Facet(facet), word)
+			}
+			facts, text = append(facts, d.fact), append(append(text, d.text...), '\n')
+		}
+	}
+	passOld((number+1)*blockSize, true)
+	// The driver may pass an empty blob as NULL.
+	_, err1 := tx.Exec("INSERT OR REPLACE INTO facts VALUES (?, ?, coalesce(?, x''))", number, version, pack(facts))
+	_, err2 := tx.Exec("INSERT OR REPLACE INTO texts VALUES (?, ?, coalesce(?, x''))", number, version, text)
+	return errors.Join(err1, err2)
+}
