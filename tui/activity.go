@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"mmforge/internal/config"
@@ -48,6 +50,11 @@ func eventText(event engine.Event) string {
 	return plain.Line(fmt.Sprintf("%s %s: %s", event.Job, event.Kind, event.Text))
 }
 
+var whereabouts = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\S+ at \S+: `) })
+
+// briefly leaves out the model and its host, which would push the cause off a short line.
+func briefly(event engine.Event) string { return whereabouts().ReplaceAllString(eventText(event), "") }
+
 func (a *app) laneLines(width int) []string {
 	s := a.styles
 	var rows [][]string
@@ -57,7 +64,7 @@ func (a *app) laneLines(width int) []string {
 			why = s.Warning
 		}
 		rows = append(rows, []string{
-			s.Text.Render(plain.Line(lane.Model)), chart.Progress(s, s.Accent, share(lane.InFlight, lane.Limit), clamp(width/10, 4, 16)),
+			s.Text.Render(plain.Line(lane.Model)), chart.Progress(s, s.Accent, share(lane.InFlight, lane.Limit), clamp(width/14, 4, 16)),
 			s.Text.Render(number(lane.InFlight)) + s.Faint.Render("/"+number(lane.Limit)), why.Render(waiting(lane)),
 		})
 	}
@@ -70,7 +77,7 @@ func waiting(lane llm.Lane) string {
 	if lane.Why == "" {
 		return only(lane.Limit < lane.Ceiling, "at most "+number(lane.Ceiling))
 	}
-	return only(lane.Waiting > 0, number(lane.Waiting)+" waiting: ") + plain.Line(lane.Why)
+	return only(lane.Waiting > 0, number(lane.Waiting)+" wait: ") + plain.Line(lane.Why)
 }
 
 func (a *app) roleLines() []string {
@@ -94,7 +101,7 @@ func (a *app) roleLines() []string {
 // drawTraffic is the dashboard's foot, where there is room for one.
 func (a *app) drawTraffic(area rect) {
 	s, events := a.styles, a.run.progress.Errors
-	left, right := area.cutLeft(area.w / 2)
+	left, right := area.cutLeft(area.w * 11 / 20)
 	inner := a.panel(left, "models", "in flight / limit", false).inset(1, 0)
 	a.canvas.put(inner, a.laneLines(inner.w)...)
 	var lines []string
@@ -102,7 +109,7 @@ func (a *app) drawTraffic(area rect) {
 		lines = append(lines, news)
 	}
 	for _, event := range slices.Backward(events[max(len(events)-area.h, 0):]) {
-		lines = append(lines, s.Faint.Render(event.At.Format(time.TimeOnly))+" "+s.Text.Render(eventText(event)))
+		lines = append(lines, s.Faint.Render(event.At.Format(time.TimeOnly))+" "+s.Text.Render(briefly(event)))
 	}
 	if lines == nil {
 		lines = []string{s.Faint.Render("None.")}
@@ -134,7 +141,7 @@ func (a *app) newsLine() string {
 		news = cmp.Or(news, s.Warning.Render(fmt.Sprintf("%s is limited to %d · %s", plain.Line(lane.Model), lane.Limit, waiting(lane))))
 	}
 	if n := len(p.Errors); n > 0 && run.crew != nil && time.Since(p.Errors[n-1].At) < 10*time.Second {
-		news = cmp.Or(news, s.Warning.Render(eventText(p.Errors[n-1])))
+		news = cmp.Or(news, s.Warning.Render(briefly(p.Errors[n-1])))
 	}
 	return cmp.Or(news, s.Faint.Render(dotted(
 		counted(total.Calls, "call"), some(run.inFlight(), "in flight"), some(total.Spoiled, "spoiled"),

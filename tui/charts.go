@@ -20,7 +20,7 @@ type runChart struct {
 }
 
 func charts() []runChart {
-	const yields = "share that qualified, cost of each"
+	const yields = "yield, and cost per qualified problem"
 	return []runChart{
 		{"Funnel", "", func(s *themes.Styles, f *figures, _ []*figures, width int) []string {
 			return funnelChart(s, f.Funnel.Counts, width)
@@ -132,7 +132,7 @@ func difficultyChart(s *themes.Styles, f *figures, _ []*figures, width int) []st
 	if tried == 0 {
 		return nil
 	}
-	return split(chart.Histogram(s, bins, width, 8))
+	return split(chart.Histogram(s, bins, width, 10))
 }
 
 func spendChart(s *themes.Styles, f *figures, _ []*figures, width int) []string {
@@ -145,5 +145,5 @@ func spendChart(s *themes.Styles, f *figures, _ []*figures, width int) []string 
 		points = append(points, chart.Point{X: worked.Seconds(), Y: usd})
 	})
 	axes := chart.Axes{X: func(seconds float64) string { return clock(time.Duration(seconds) * time.Second) }, Y: runstore.Dollars}
-	return split(chart.Line(s, []chart.Series{{Points: points}}, axes, width, 8))
+	return split(chart.Line(s, []chart.Series{{Points: points}}, axes, width, 11))
 }

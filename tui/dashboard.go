@@ -109,7 +109,7 @@ func (d *dashboard) draw(a *app, area rect) {
 		_, area = area.cutTop(1)
 	}
 	if p := &a.run.progress; roomy && len(p.Lanes)+len(p.Errors) > 0 {
-		area, foot = area.cutTop(-7)
+		area, foot = area.cutTop(-6)
 		a.drawTraffic(foot)
 	} else if line := a.newsLine(); line != "" {
 		area, foot = area.cutTop(-1)

@@ -212,6 +212,7 @@ func table(rows [][]string, right ...int) []string {
 			}
 			lines[r] += only(i > 0 && widths[i] > 0, "  ") + themes.Fit(cell, widths[i])
 		}
+		lines[r] = strings.TrimRight(lines[r], " ")
 	}
 	return lines
 }

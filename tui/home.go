@@ -17,6 +17,7 @@ import (
 	"mmforge/internal/plain"
 	"mmforge/pipeline"
 	"mmforge/runstore"
+	"mmforge/themes"
 )
 
 // home lists the runs.
@@ -194,6 +195,7 @@ func (h *home) drawWelcome(a *app, area rect) {
 		{s.Key.Render("d"), s.Strong.Render("Watch the demo"), s.Faint.Render("simulated models: no key, no cost")},
 		{s.Key.Render("n"), s.Strong.Render("Start a run"), s.Faint.Render("your corpus and key; shows the cost first")},
 	})
+	choices[0] = themes.Fit(choices[0], ansi.StringWidth(choices[1])) // so that both are centred alike
 	a.centre(a.panel(area, "", "", false),
 		s.Title.Render("No runs yet"), "",
 		s.Text.Render("One model writes problems for your pictures, a stronger one verifies"),

@@ -186,6 +186,8 @@ func readCommits(ctx context.Context, tx *sql.Tx, s *state, run *runstore.Run) e
 			troubles[id] = commit.Trouble.Cause
 		} else {
 			delete(s.Dirty, id)
+		}
+		if commit.Stamp != nil && commit.Stage.Index() >= runstore.Difficulty.Index() {
 			latest = id
 		}
 		return ctx.Err()

@@ -58,7 +58,7 @@ type Totals struct {
 	// Version changes whenever a picture or a problem does.
 	Version  int64
 	Pictures int
-	// Latest is the place of the picture that last got a result.
+	// Latest is the place of the picture that was last finished.
 	Latest   int
 	Funnel   runstore.Funnel
 	Spend    runstore.Spend
