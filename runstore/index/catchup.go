@@ -33,14 +33,14 @@ func (x *Index) CatchUp(ctx context.Context) (*Snapshot, error) {
 	}
 	defer now.Close()
 	x.manifest.Store(&now.Manifest)
-	err = x.catchUp(ctx, now)
+	err = x.catchUp(ctx, now, x.Snapshot().Version == 0)
 	if errors.Is(err, runstore.ErrLogShrank) || errors.Is(err, errReseeded) {
 		if err = x.write(ctx, empty); err == nil {
-			err = x.catchUp(ctx, now)
+			err = x.catchUp(ctx, now, true)
 		}
 	}
 	if err != nil {
-		return nil, err
+		return nil, x.discard(err)
 	}
 	x.seen = version
 	return x.reload()
@@ -48,9 +48,9 @@ func (x *Index) CatchUp(ctx context.Context) (*Snapshot, error) {
 
 var errReseeded = errors.New("the run has another seed, and so its problems have other keys")
 
-func (x *Index) catchUp(ctx context.Context, now *runstore.Run) error {
-	if x.seen == "" && !now.Busy() {
-		if err := x.repair(ctx); err != nil && !errors.Is(err, os.ErrPermission) {
+func (x *Index) catchUp(ctx context.Context, now *runstore.Run, first bool) error {
+	if first && !now.Busy() {
+		if err := repair(now); err != nil && !errors.Is(err, os.ErrPermission) {
 			return err
 		}
 	}
@@ -78,11 +78,8 @@ func (x *Index) catchUp(ctx context.Context, now *runstore.Run) error {
 }
 
 // repair makes sure, before a first build, that the commit log names every folder.
-func (x *Index) repair(ctx context.Context) error {
-	if x.Snapshot().Version > 0 || ctx.Err() != nil {
-		return ctx.Err()
-	}
-	ledger, err := x.run.Ledger()
+func repair(run *runstore.Run) error {
+	ledger, err := run.Ledger()
 	if err == nil {
 		_, err = ledger.Repair()
 	}

@@ -41,6 +41,7 @@ CREATE TABLE IF NOT EXISTS texts (block INTEGER PRIMARY KEY, version INTEGER NOT
 type Index struct {
 	run     *runstore.Run
 	db      *sql.DB
+	path    string
 	scratch string // a temporary folder, for a run that can't be written to
 
 	writing  sync.Mutex
@@ -96,9 +97,7 @@ func Open(run *runstore.Run) (*Index, error) {
 		err = x.connect(path)
 	}
 	if damaged(err) {
-		for _, suffix := range []string{"", "-wal", "-shm"} {
-			_ = os.Remove(path + suffix) // connect reports what matters
-		}
+		_ = x.discard(err)
 		err = x.connect(path)
 	}
 	if err != nil {
@@ -119,7 +118,19 @@ func damaged(err error) bool {
 	return errors.Is(err, errDamaged) || ok && slices.Contains([]int{sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB}, failure.Code()&0xff)
 }
 
+// discard deletes the index if the error shows it to be damaged, so that the next Open builds another.
+func (x *Index) discard(err error) error {
+	if !damaged(err) {
+		return err
+	}
+	for _, suffix := range []string{"", "-wal", "-shm"} {
+		_ = os.Remove(x.path + suffix) // what stays is found damaged again
+	}
+	return fmt.Errorf("the run's index was damaged (%w); open the run again to rebuild it", err)
+}
+
 func (x *Index) connect(path string) (err error) {
+	x.path = path
 	options := url.Values{"_txlock": {"immediate"}, "_pragma": {"busy_timeout(60000)", "synchronous(normal)"}}
 	if x.db, err = sql.Open("sqlite", "file:"+url.PathEscape(filepath.ToSlash(path))+"?"+options.Encode()); err != nil {
 		return err

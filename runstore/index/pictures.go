@@ -37,7 +37,7 @@ func (x *Index) pictures(where string, args ...any) (found []Picture, err error)
 		found = append(found, p)
 		return err
 	}, "SELECT place, id, trouble, entry, funnel FROM pictures LEFT JOIN summaries USING (place) WHERE "+where, args...)
-	return found, err
+	return found, x.discard(err)
 }
 
 // asJSON stores a value in a column, and reads it back. NULL leaves it as it is.

@@ -115,7 +115,7 @@ func (s *Snapshot) Find(q Query) (*List, error) {
 		}
 	}
 	if err != nil {
-		return nil, err
+		return nil, list.snapshot.index.discard(err)
 	}
 	for _, f := range list.facts {
 		list.Accepted += int(f.marks & accepted / accepted)
@@ -282,7 +282,7 @@ func (l *List) Rows(from, count int) ([]Row, error) {
 			titles = nil
 			err := l.snapshot.index.db.QueryRow("SELECT id, titles FROM pictures JOIN summaries USING (place) WHERE place = ?", f.picture).Scan(&id, asJSON{&titles})
 			if err != nil {
-				return nil, err
+				return nil, l.snapshot.index.discard(err)
 			}
 		}
 		row := Row{f.key, id, titles[f.key], l.snapshot.words[f.words[progress]], Unreviewed, float64(f.difficulty) / 100, float64(f.cost)}
