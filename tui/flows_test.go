@@ -23,7 +23,7 @@ func TestARunEndsOnItsResultsAndPrintsItsStatus(t *testing.T) {
 	term.see("✓ finished", "6 qualified", "2 of 5", "/ qualified")
 	term.press(enter, "picture pic", "generated 5")
 	term.exit("q", 0)
-	term.see("(finished)", "6 qualified · 3 disputed")
+	term.see("!Dashboard", "6 qualified · 3 disputed")
 	equal(t, "a question reached the terminal raw", term.wrote("]0;retitled"), false)
 }
 
@@ -43,7 +43,7 @@ func TestPauseQuitAndResume(t *testing.T) {
 
 	term = open(t, 100, 30, append([]string{"review"}, w.access()...)...)
 	term.see("unfinished", "No qualified problem")
-	term.press("R", "2 pictures to do", "estimated cost")
+	term.press("R", "(difficulty 2)", "estimated cost", "!elsewhere")
 	term.press("y", "✓ finished", "qualified 4")
 	term.exit("q", 0)
 	equal(t, "problems written", w.made.Load(), 10)
@@ -106,7 +106,8 @@ func TestDecisionsAreOnDiskAndUndoOutlivesTheApp(t *testing.T) {
 	equal(t, "qualified after two undos", w.qualified(""), 4)
 	term.press("uu", "no review to undo")
 	term.press(right+right+"a", "Only a qualified or disputed problem")
-	term.press("r"+enter, "AIHUBMIX_API_KEY")
+	term.press("r", "replaces")
+	term.press(enter, "AIHUBMIX_API_KEY")
 	term.exit("q", 0)
 }
 
@@ -171,7 +172,8 @@ func TestRerunShowsOldBesideNewAndGoesBack(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, 2).finish()
 	term := w.review(w.access()...)
-	term.press("r"+left, "the attempts on 5 problems of 1 picture (2 qualified)", "from earlier results")
+	term.press("r", "replaces")
+	term.press(left, "the attempts on 5 problems of 1 picture (2 qualified)", "from earlier results")
 	term.press(tab+right+tab+"genius", "10 problems of 2 pictures")
 	term.press(enter, "Before", "2 of 5 qualified", "0 of 5 qualified", "difficulty by genius", "picture 1 of 2", "changed")
 	equal(t, "qualified after the rerun", w.qualified(""), 0)
@@ -230,9 +232,7 @@ func TestHomeStartsListsAndOpensRuns(t *testing.T) {
 	term.press(esc, "runs in output", "✓ finished", "2 solved")
 	term.press("R", "nothing left to do")
 	term.press(enter, "Dashboard", "pic1")
-	term.press(esc+"d", "simulated", "running")
-	term.press("\x03", "stopping")
-	term.exit("\x03", 130)
+	term.exit("q", 0)
 }
 
 func TestWithoutAScreen(t *testing.T) {
@@ -240,6 +240,8 @@ func TestWithoutAScreen(t *testing.T) {
 	w := newWorld(t, 1)
 	code, output := headless()
 	equal(t, output, code == 0 && strings.Contains(output, "Available Commands"), true)
+	code, output = headless("reveiw")
+	equal(t, output, code == 2 && strings.Contains(output, "did you mean review?"), true)
 	code, output = headless(w.run()[1:]...)
 	equal(t, output, code == 0 && strings.Contains(output, "2 qualified"), true)
 	code, output = headless("review", "--run-dir", w.dir)

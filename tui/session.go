@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"mmforge/pipeline/engine"
@@ -24,14 +25,15 @@ type session struct {
 	index  *index.Index    // nil until it is open
 	now    *index.Snapshot // nil until then too
 	ready  bool            // the index has caught up once
-	busy   bool            // some process has the run's claim
+	busy   bool            // another process has the run's claim
 	broken error           // why the index can't be read
 
 	tabs     []tab
 	tab      int
 	problems *browser
 
-	crew     *Crew // nil while this process does no work
+	claimed  atomic.Bool // by this process
+	crew     *Crew       // nil while this process does no work
 	jobs     int
 	running  sync.WaitGroup
 	progress engine.Progress // the last crew's
@@ -83,7 +85,7 @@ func (a *app) follow(wait time.Duration) {
 			if err := sleep(s.ctx, wait); err != nil {
 				return false, err
 			}
-			busy = s.store.Busy()
+			busy = !s.claimed.Load() && s.store.Busy() && !s.claimed.Load() // it may change hands meanwhile
 			if now, err := s.index.CatchUp(s.ctx); err != nil || now != last || busy != wasBusy || !ready {
 				return busy, err
 			}

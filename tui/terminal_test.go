@@ -261,8 +261,8 @@ func (w *world) finish(flags ...string) *world {
 
 // review opens the run with no key.
 func (w *world) review(flags ...string) *terminal {
-	term := open(w.t, 130, 40, append([]string{"review", "--run-dir", w.dir}, flags...)...)
-	term.see("accept")
+	term := open(w.t, 140, 40, append([]string{"review", "--run-dir", w.dir}, flags...)...)
+	term.see("shelf")
 	return term
 }
 

@@ -20,6 +20,7 @@ const progressInterval = 200 * time.Millisecond
 // hire takes a crew on. It is let go, and the run's claim with it, when its last job ends.
 func (a *app) hire(crew *Crew) {
 	s := a.run
+	s.claimed.Store(true)
 	s.crew, s.halt, s.progress = crew, "", engine.Progress{State: engine.Running}
 	a.watchProgress(crew, 0)
 	a.watchNotices(crew.Control.Subscribe())
@@ -91,6 +92,7 @@ func (a *app) startJob(job func(context.Context) error, then func(error)) {
 		await(a, func() (any, error) {
 			if idle {
 				crew.Close()
+				s.claimed.Store(false)
 			}
 			if catchUp {
 				_, _ = x.CatchUp(s.ctx) // follow reports a failure
@@ -100,7 +102,6 @@ func (a *app) startJob(job func(context.Context) error, then func(error)) {
 			if catchUp {
 				s.now = x.Snapshot()
 			}
-			s.busy = s.busy && !idle
 			then(err)
 			if idle {
 				a.afterWork()
@@ -141,6 +142,7 @@ func (a *app) withCrew(start func(*Crew)) {
 		return
 	}
 	a.waiting = "Getting ready"
+	a.noteClaim(true)
 	await(a, func() (*Crew, error) {
 		offer, err := a.options.Launcher.Propose(Order{Dir: s.store.Dir, Rerun: true})
 		if err != nil {
@@ -148,7 +150,7 @@ func (a *app) withCrew(start func(*Crew)) {
 		}
 		return offer.Start()
 	}, func(crew *Crew, err error) {
-		if !a.fail(err) {
+		if a.noteClaim(err == nil); !a.fail(err) {
 			a.hire(crew)
 			start(crew)
 		}
@@ -158,24 +160,35 @@ func (a *app) withCrew(start func(*Crew)) {
 // propose shows what an order would do and cost, and starts it on a yes. from is the form that it came from, if any.
 func (a *app) propose(order Order, from *form) {
 	a.waiting = "Working out the plan and its cost"
+	a.noteClaim(true)
 	await(a, func() (*Offer, error) { return a.options.Launcher.Propose(order) }, func(offer *Offer, err error) {
-		switch {
+		switch a.noteClaim(err == nil); {
 		case err != nil && from != nil:
 			from.problem = err.Error()
 		case a.fail(err):
 		case offer.Empty:
 			a.dialogs = nil
-			await(a, func() (any, error) { offer.Close(); return nil, nil }, func(any, error) { a.say("The run has nothing left to do.") })
+			a.decline(offer)
+			a.say("The run has nothing left to do.")
 		case order.Demo:
 			a.accept(offer)
 		default:
 			a.offer, a.held = offer, nil // no key typed ahead agrees to a price
-			a.open(&question{title: "Start?", verb: "start", lines: offer.Plan, yes: func() { a.accept(offer) }, no: func() {
-				a.offer = nil
-				await(a, func() (any, error) { offer.Close(); return nil, nil }, func(any, error) {})
-			}})
+			a.open(&question{title: "Start?", verb: "start", lines: offer.Plan, yes: func() { a.accept(offer) }, no: func() { a.decline(offer) }})
 		}
 	})
+}
+
+// noteClaim keeps the app's own claim on the open run from looking like another process's.
+func (a *app) noteClaim(held bool) {
+	if a.run != nil {
+		a.run.claimed.Store(held)
+	}
+}
+
+func (a *app) decline(offer *Offer) {
+	a.offer = nil
+	await(a, func() (any, error) { offer.Close(); return nil, nil }, func(any, error) { a.noteClaim(false) })
 }
 
 func (a *app) accept(offer *Offer) {
@@ -191,7 +204,7 @@ func (a *app) accept(offer *Offer) {
 		}
 		return crew, err
 	}, func(crew *Crew, err error) {
-		switch {
+		switch a.noteClaim(err == nil); {
 		case a.fail(err):
 		case atHome:
 			a.enter(store, crew)
@@ -270,7 +283,7 @@ const elsewhere = "Another process is running this run's pipeline. You can revie
 // whyNoCrew says why no new crew can be hired.
 func (s *session) whyNoCrew() string {
 	switch {
-	case s.busy && s.crew == nil:
+	case s.busy:
 		return elsewhere
 	case !s.seeded():
 		return "This run was made by `mmforge " + s.manifest().Command + "`; use that command for more work on it."
@@ -283,7 +296,7 @@ func workKeys() section {
 		action[screen]{keys: "p", hint: "go on", help: "go on after a pause", when: paused, run: func(a *app, _ screen) { a.goOn() }},
 		action[screen]{keys: "p", hint: "pause", help: "pause: start no new call", when: func(a *app, _ screen) bool { return a.run != nil },
 			whyNot: func(a *app, _ screen) string {
-				if a.run.busy && !a.working() {
+				if a.run.busy {
 					return elsewhere
 				}
 				return only(!a.working(), "No work is running.")

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -21,7 +22,7 @@ func hasScreen(cmd *cobra.Command) bool {
 
 // appOptions reads the looks from the settings. It comes before any work starts, since a theme may not load.
 func (f *settingsFlags) appOptions(cmd *cobra.Command, settings *config.Settings) (options tui.Options, err error) {
-	options = tui.Options{Runs: runsDir, Launcher: &launcher{from: f.from}, Out: cmd.OutOrStdout()}
+	options = tui.Options{Runs: runsDir, Launcher: &launcher{cmd, f.from}, Out: cmd.OutOrStdout()}
 	if isTerminal(cmd.InOrStdin()) {
 		options.In = cmd.InOrStdin()
 	}
@@ -43,7 +44,7 @@ func showApp(cmd *cobra.Command, options tui.Options) error {
 	if outcome.Dir == "" {
 		return err
 	}
-	return errors.Join(err, outcome.Err, printStatus(cmd, outcome.Dir, false))
+	return errors.Join(cmp.Or(err, outcome.Err), printStatus(cmd, outcome.Dir, false))
 }
 
 // openApp shows the app with no work running: on a run, or at home if dir is empty.
@@ -88,10 +89,13 @@ func (l *launch) crew(work func(context.Context, *pipeline.Forge) error) (*tui.C
 
 // A launcher starts what the operator asks for in the app. Of the command line it keeps only the key, the endpoint
 // and the settings file: a run has saved the rest, and a flag like --force must not act twice.
-type launcher struct{ from config.Sources }
+type launcher struct {
+	cmd  *cobra.Command
+	from config.Sources
+}
 
 func (a *launcher) flags() *runFlags {
-	return &runFlags{settingsFlags: &settingsFlags{set: pflag.NewFlagSet("", pflag.ContinueOnError), from: a.from}}
+	return &runFlags{cmd: a.cmd, settingsFlags: &settingsFlags{set: pflag.NewFlagSet("", pflag.ContinueOnError), from: a.from}}
 }
 
 func (a *launcher) Settings() (*config.Settings, error) { return a.flags().load(nil) }

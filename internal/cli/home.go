@@ -1,6 +1,9 @@
 package cli
 
 import (
+	"fmt"
+	"strings"
+
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -14,6 +17,15 @@ func addHome(root *cobra.Command) {
   mmforge
   mmforge --num-images 5 --per-image 6`
 	flags := addRunFlags(root)
+	checkArgs := root.Args
+	root.SuggestionsMinimumDistance = 2
+	root.Args = func(cmd *cobra.Command, args []string) error {
+		err := checkArgs(cmd, args)
+		if err != nil && cmd.SuggestionsFor(args[0]) != nil {
+			return fmt.Errorf("%w; did you mean %s?", err, strings.Join(cmd.SuggestionsFor(args[0]), " or "))
+		}
+		return err
+	}
 	// Choosing the app's looks must not start a run that costs money.
 	ofApp := func(flag *pflag.Flag) bool { return flag.Name == "theme" || flag.Name == "graphics" }
 	root.Flags().VisitAll(func(flag *pflag.Flag) { flag.Hidden = !ofApp(flag) })
