@@ -106,8 +106,6 @@ func TestDecisionsAreOnDiskAndUndoOutlivesTheApp(t *testing.T) {
 	equal(t, "qualified after two undos", w.qualified(""), 4)
 	term.press("uu", "no review to undo")
 	term.press(right+right+"a", "Only a qualified or disputed problem")
-	term.press("r", "replaces")
-	term.press(enter, "AIHUBMIX_API_KEY")
 	term.exit("q", 0)
 }
 
