@@ -32,7 +32,7 @@ func (v *activity) draw(a *app, area rect) {
 			p.text(p.Faint, "This process has called no model.")
 		}
 		p.heading("Spending", "over all resumes")
-		p.add(a.roleLines()...)
+		p.add(a.roleLines(p.width >= 90)...)
 		p.heading("Recent errors", "newest first; a failed call is never a verdict")
 		if a.run.ended != nil {
 			p.text(p.Warning, a.run.ended.Error())
@@ -80,9 +80,9 @@ func waiting(lane llm.Lane) string {
 	return only(lane.Waiting > 0, number(lane.Waiting)+" wait: ") + plain.Line(lane.Why)
 }
 
-func (a *app) roleLines() []string {
+func (a *app) roleLines(wide bool) []string {
 	s, spend := a.styles, a.run.spend()
-	rows := [][]string{paint(s.Faint, []string{"role", "model", "calls", "spoiled", "in", "cached", "out", "cost"})}
+	rows := [][]string{paint(s.Faint, []string{"role", "model", "calls", "spoiled", "in", only(wide, "cached"), "out", "cost"})}
 	for _, role := range slices.SortedFunc(maps.Keys(spend.Roles), func(x, y string) int {
 		return slices.Index(config.Roles, config.Role(x)) - slices.Index(config.Roles, config.Role(y))
 	}) {
@@ -92,7 +92,7 @@ func (a *app) roleLines() []string {
 		}
 		rows = append(rows, paint(s.Text, []string{
 			plain.Line(role), plain.Line(model), number(t.Calls), number(t.Spoiled), chart.Compact(float64(t.PromptTokens)),
-			percent(t.CachedShare()), chart.Compact(float64(t.CompletionTokens)), t.Cost(),
+			only(wide, percent(t.CachedShare())), chart.Compact(float64(t.CompletionTokens)), t.Cost(),
 		}))
 	}
 	return table(rows, 2, 3, 4, 5, 6, 7)

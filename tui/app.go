@@ -107,10 +107,11 @@ func (a *app) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		a.top().refresh(a)
 	}
 	a.keepTicking()
+	a.do(a.gallery.Update(msg))
 	if redraw || a.holds == 0 || a.waiting != "" { // else the result is an instant away
 		a.frame = a.draw()
 	}
-	a.do(a.gallery.Update(msg))
+	a.do(a.gallery.Update(nil)) // loads what the frame has just asked for
 	cmds := a.cmds
 	a.cmds = nil
 	return a, tea.Batch(cmds...)

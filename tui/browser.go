@@ -97,6 +97,9 @@ func (b *browser) load(a *app, asked bool, place placer) {
 		list = nil
 	}
 	b.listed = query
+	if query.Sample && !asked && b.shown != nil {
+		query.Offered = b.shown.key
+	}
 	load(a, &b.loader, asked, func() (shown *subject, err error) {
 		if list == nil {
 			if list, err = now.Find(query); err != nil {
@@ -143,7 +146,7 @@ func (b *browser) draw(a *app, area rect) {
 		labels = append(labels, shelf.String()+" "+chart.Compact(float64(b.list.OnShelf[shelf])))
 	}
 	_, bar = bar.cutLeft(1)
-	bar = a.drawChoices(bar, labels, int(b.query.Shelf), func(shelf int) { b.shelve(a, index.Shelf(shelf)) })
+	bar = a.drawChoices(bar, labels, int(b.query.Shelf), a.styles.Strong.Underline(true).Padding(0, 1), func(shelf int) { b.shelve(a, index.Shelf(shelf)) })
 	if text := b.filterText(); text != "" {
 		if bar.w < 40 {
 			bar, area = area.cutTop(1)

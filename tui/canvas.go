@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
+	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/x/ansi"
 
 	"mmforge/themes"
@@ -100,6 +101,15 @@ func (s span) cut(from, to int) span {
 		text = " " + ansi.TruncateLeft(ansi.Truncate(s.text, to, ""), from+1, "")
 	}
 	return span{s.x + from, to - from, themes.Fit(text, to-from) + ansi.ResetStyle}
+}
+
+// dim draws all that is in an area's rows in one style.
+func (c *canvas) dim(area rect, style lipgloss.Style) {
+	for _, row := range c.rows[area.y : area.y+area.h] {
+		for i := range row {
+			row[i].text = style.Render(ansi.Strip(row[i].text))
+		}
+	}
 }
 
 func (c *canvas) String() string {

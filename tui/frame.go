@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
+	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/x/ansi"
 
 	"mmforge/internal/plain"
@@ -48,6 +49,9 @@ func (a *app) drawWhole(area rect) {
 	a.top().draw(a, area)
 	if len(a.dialogs) > 0 {
 		a.canvas.zones, a.canvas.images = nil, nil // pixels would cover the dialog
+		if _, bare := a.focus().(*search); !bare {
+			a.canvas.dim(area, a.styles.Border)
+		}
 		a.drawDialog(a.dialogs[len(a.dialogs)-1], area)
 	}
 	a.drawToast(area)
@@ -62,8 +66,9 @@ func (a *app) header(width int) string {
 		cost += s.Faint.Render(" of " + runstore.Dollars(budget))
 	}
 	each := only(qualified > 0, s.Text.Render(total.CostEach(qualified))+s.Faint.Render(" / qualified"))
-	right := fitting(width/3, "  ", cost, each) + " "
 	state := fitting(width, "  ", only(run.manifest().Simulated, s.Special.Render("simulated")), a.state())
+	const leastName = 12
+	right := fitting(width-ansi.StringWidth(state)-leastName-4, "  ", cost, each) + " "
 	room := width - ansi.StringWidth(right) - ansi.StringWidth(state) - 4
 	name := plain.Line(run.name)
 	left := s.Badge.Render("mmforge") + " " + s.Strong.Render(name)
@@ -100,15 +105,15 @@ func (a *app) drawTabs(area rect) {
 		names[i] = tab.name
 	}
 	_, area = area.cutLeft(1)
-	a.drawChoices(area, names, a.run.tab, a.showTab)
+	a.drawChoices(area, names, a.run.tab, a.styles.ActiveTab, a.showTab)
 }
 
 // drawChoices draws a row of labels that can be clicked, and returns the room that is left.
-func (a *app) drawChoices(area rect, labels []string, active int, choose func(int)) rect {
+func (a *app) drawChoices(area rect, labels []string, active int, marked lipgloss.Style, choose func(int)) rect {
 	for i, label := range labels {
 		style := a.styles.Tab
 		if i == active {
-			style = a.styles.ActiveTab
+			style = marked
 		}
 		var cell rect
 		cell, area = area.cutLeft(ansi.StringWidth(label) + 2)

@@ -88,6 +88,8 @@ type Query struct {
 	Order Order
 	// Sample asks for the spot check instead: the drawn problems that have been reviewed, and then the next one.
 	Sample bool
+	// Offered stays the next one while it awaits its review, even if a problem that sorts before it has qualified since.
+	Offered Key
 }
 
 // A List is a query's result. It never changes.
@@ -105,7 +107,7 @@ func (s *Snapshot) Find(q Query) (*List, error) {
 	list := &List{snapshot: s}
 	var err error
 	if q.Sample {
-		list.facts = s.sample()
+		list.facts = s.sample(q.Offered)
 	} else {
 		err = list.gather(q)
 	}
@@ -214,14 +216,14 @@ func (l *List) sort(order Order) {
 }
 
 // sample offers one problem at a time, so that nobody can pick the ones that count.
-func (s *Snapshot) sample() (drawn []*fact) {
+func (s *Snapshot) sample(offered Key) (drawn []*fact) {
 	var next *fact
 	s.each(func(f *fact) {
 		switch {
 		case f.marks&drawable == 0:
 		case f.marks&sampled != 0:
 			drawn = append(drawn, f)
-		case next == nil || f.key < next.key:
+		case next == nil || f.key == offered || f.key < next.key && next.key != offered:
 			next = f
 		}
 	})
