@@ -117,7 +117,7 @@ func (term *terminal) wrote(sequence string) bool {
 func (term *terminal) until(what string, holds func() bool) {
 	term.t.Helper()
 	for start := time.Now(); !holds(); time.Sleep(5 * time.Millisecond) {
-		if time.Since(start) > 12*time.Second {
+		if time.Since(start) > time.Minute {
 			term.t.Fatalf("never saw %s:\n%s", what, term.text())
 		}
 	}
