@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -45,9 +46,11 @@ type app struct {
 	offer   *Offer // awaiting an answer
 
 	cmds    []tea.Cmd
-	holds   int       // reads and writes that input must wait for
-	held    []tea.Msg // that input
-	waiting string    // what for, if it may take long
+	busy    sync.RWMutex // shared by all work in the background
+	holds   int          // reads and writes that input must wait for
+	held    []tea.Msg    // that input
+	waiting string       // what for, if it may take long
+	slow    bool         // it may take more than a frame, so the key is acknowledged first
 	inputs  int
 	dragged *zone
 	pointer tea.Mouse
@@ -108,8 +111,8 @@ func (a *app) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	}
 	a.keepTicking()
 	a.do(a.gallery.Update(msg))
-	if redraw || a.holds == 0 || a.waiting != "" { // else the result is an instant away
-		a.frame = a.draw()
+	if redraw || a.holds == 0 || a.waiting != "" || a.slow { // else the result is an instant away
+		a.frame, a.slow = a.draw(), false
 	}
 	a.do(a.gallery.Update(nil)) // loads what the frame has just asked for
 	cmds := a.cmds
@@ -138,30 +141,42 @@ func (a *app) do(cmd tea.Cmd) {
 	}
 }
 
+// inBackground runs work off the UI thread, and then the step that it returns. The app does not end before the work does.
+func (a *app) inBackground(work func() step) {
+	a.do(func() tea.Msg {
+		a.busy.RLock()
+		defer a.busy.RUnlock()
+		if a.ctx.Err() != nil {
+			return nil
+		}
+		return work()
+	})
+}
+
 // fetch reads off the UI thread, and hands over the result unless the operator has left the run by then.
 func fetch[T any](a *app, read func() (T, error), then func(T, error)) {
 	run := a.run
-	a.do(func() tea.Msg {
+	a.inBackground(func() step {
 		value, err := read()
-		return step(func() {
+		return func() {
 			if a.run == run {
 				then(value, err)
 			}
-		})
+		}
 	})
 }
 
 // await is fetch, but input waits for it: a key typed ahead acts on what the keys before it have brought about.
 func await[T any](a *app, read func() (T, error), then func(T, error)) {
 	a.holds++
-	a.do(func() tea.Msg {
+	a.inBackground(func() step {
 		value, err := read()
-		return step(func() {
+		return func() {
 			if a.holds--; a.holds == 0 {
 				a.waiting = ""
 			}
 			then(value, err)
-		})
+		}
 	})
 }
 
@@ -290,6 +305,8 @@ func (a *app) stopAndQuit() {
 // close ends all work once the program has ended.
 func (a *app) close() {
 	a.cancel()
+	a.busy.Lock()
+	defer a.busy.Unlock()
 	if a.offer != nil {
 		a.offer.Close()
 	}

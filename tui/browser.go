@@ -95,6 +95,7 @@ func (b *browser) load(a *app, asked bool, place placer) {
 	list, rows, at := b.list, b.rows, 0
 	if b.outdated(a) || b.loading || b.listed != query {
 		list = nil
+		a.slow = a.slow || asked && now.Pictures > 10_000
 	}
 	b.listed = query
 	if query.Sample && !asked && b.shown != nil {

@@ -150,7 +150,9 @@ func TestBrowsing(t *testing.T) {
 	term.press("c", "<problem id=", "doubao-seed-2-1-turbo")
 	term.press("j"+enter, "Request", "Instructions", "gpt-5.5")
 	term.press(esc+"z+", "60×6", "braille", "1.5×")
-	term.until("the picture", func() bool { return strings.ContainsFunc(term.text(), func(r rune) bool { return r > '⠀' && r <= '⣿' }) })
+	term.until("the picture", func() bool {
+		return strings.ContainsFunc(term.text(), func(r rune) bool { return r > '⠀' && r <= '⣿' })
+	})
 	term.press(esc+esc+"?", "reject with a reason", "No work is running.")
 	term.exit(esc+"q", 0)
 }

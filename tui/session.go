@@ -22,6 +22,7 @@ type session struct {
 	cancel context.CancelFunc
 	name   string
 	store  *runstore.Run
+	opened func() (*index.Index, error)
 	index  *index.Index    // nil until it is open
 	now    *index.Snapshot // nil until then too
 	ready  bool            // the index has caught up once
@@ -63,13 +64,13 @@ func (a *app) enter(store *runstore.Run, crew *Crew) {
 	} else if a.home == nil {
 		a.show(s.problems)
 	}
-	fetch(a, func() (*index.Index, error) {
-		x, err := index.Open(store)
-		if err == nil {
-			context.AfterFunc(s.ctx, func() { _ = x.Close() }) // it is a cache
+	s.opened = sync.OnceValues(func() (*index.Index, error) {
+		if err := s.ctx.Err(); err != nil {
+			return nil, err
 		}
-		return x, err
-	}, func(x *index.Index, err error) {
+		return index.Open(store)
+	})
+	fetch(a, s.opened, func(x *index.Index, err error) {
 		if s.index, s.broken = x, err; err == nil {
 			s.now = x.Snapshot()
 			a.follow(0)
@@ -116,8 +117,8 @@ func (s *session) close() {
 	if s.crew != nil {
 		s.crew.Close()
 	}
-	if s.index != nil {
-		_ = s.index.Close() // now, as the process may be about to end
+	if x, err := s.opened(); err == nil {
+		_ = x.Close() // it is a cache
 	}
 	_ = s.store.Close() // all that it wrote is synced
 }

@@ -18,6 +18,27 @@ const blockSize = 128
 type block struct {
 	version int64
 	facts   []fact
+	onShelf [Shelves]int
+}
+
+func newBlock(version int64, facts []fact) block {
+	var byShelves shelfCounts
+	for i := range facts {
+		byShelves[facts[i].shelves]++
+	}
+	return block{version, facts, byShelves.sum()}
+}
+
+// shelfCounts counts problems by the set of shelves that they are on.
+type shelfCounts [256]int
+
+func (c *shelfCounts) sum() (onShelf [Shelves]int) {
+	for shelves, n := range c[:1<<Shelves] {
+		for shelf := range Shelves {
+			onShelf[shelf] += n * (shelves >> shelf & 1)
+		}
+	}
+	return onShelf
 }
 
 // A Facet is a property of problems that takes one of a few words.

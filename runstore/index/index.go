@@ -1,7 +1,7 @@
 // Package index is a SQLite cache of a run, for browsing it at any size. It catches up from the commit log,
 // and is rebuilt from the run's files whenever it is missing or damaged. Several processes may share it.
 //
-// Problems are stored in blocks, not rows: a few packed facts each, which stay in memory, and their text, which
+// Problems are stored in blocks, not rows: a few packed facts each, which stay in memory, and their words, which
 // a search streams through. So any mix of filters and orders costs one scan, and a search finds any substring.
 package index
 
@@ -200,7 +200,7 @@ func (x *Index) reload() (*Snapshot, error) {
 		if number >= len(next.blocks) {
 			return errDamaged
 		}
-		next.blocks[number] = block{version, unpack(data)}
+		next.blocks[number] = newBlock(version, unpack(data))
 		return nil
 	}, "SELECT block, version, data FROM facts WHERE version > ?", since)
 	if err != nil {

@@ -107,7 +107,9 @@ func (s *Snapshot) Find(q Query) (*List, error) {
 	list := &List{snapshot: s}
 	var err error
 	if q.Sample {
-		list.facts = s.sample(q.Offered)
+		for _, f := range s.sample(q.Offered) {
+			list.add(f)
+		}
 	} else {
 		err = list.gather(q)
 	}
@@ -118,10 +120,6 @@ func (s *Snapshot) Find(q Query) (*List, error) {
 	}
 	if err != nil {
 		return nil, list.snapshot.index.discard(err)
-	}
-	for _, f := range list.facts {
-		list.Accepted += int(f.marks & accepted / accepted)
-		list.Rejected += int(f.marks & rejected / rejected)
 	}
 	return list, nil
 }
@@ -139,78 +137,81 @@ func (l *List) gather(q Query) error {
 	if err != nil {
 		return err
 	}
-	passes := s.test(q.Filter, place)
-	each := func(visit func(*fact)) {
-		for number, block := range s.blocks {
-			for i := range block.facts {
-				if f := &block.facts[i]; (hits == nil || hits[number].found[i]) && passes(f) {
-					visit(f)
+	mask, want := q.Review.test()
+	mask2, want2 := q.Correction.test()
+	mask, want = mask|mask2, want|want2
+	var words [][2]int
+	for facet, word := range q.Words {
+		if word != "" {
+			words = append(words, [2]int{facet, slices.Index(s.words, word)})
+		}
+	}
+	most := 0
+	for _, block := range s.blocks {
+		most += block.onShelf[q.Shelf]
+	}
+	l.facts = make([]*fact, 0, most)
+	var byShelves shelfCounts
+	for number, block := range s.blocks {
+	facts:
+		for i := range block.facts {
+			f := &block.facts[i]
+			if f.marks&mask != want || place >= 0 && int(f.picture) != place || hits != nil && !hits[number].found[i] {
+				continue
+			}
+			for _, w := range words {
+				if int(f.words[w[0]]) != w[1] {
+					continue facts
 				}
+			}
+			if byShelves[f.shelves]++; f.shelves&(1<<q.Shelf) != 0 {
+				l.add(f)
 			}
 		}
 	}
-	// Counting first sizes the list exactly, which matters at a million problems.
-	var byShelves [1 << Shelves]int
-	each(func(f *fact) { byShelves[f.shelves%(1<<Shelves)]++ })
-	for shelves, n := range byShelves {
-		for shelf := range Shelves {
-			l.OnShelf[shelf] += n * (shelves >> shelf & 1)
-		}
-	}
-	l.facts = make([]*fact, 0, l.OnShelf[q.Shelf])
-	each(func(f *fact) {
-		if f.shelves&(1<<q.Shelf) != 0 {
-			l.facts = append(l.facts, f)
-		}
-	})
+	l.OnShelf = byShelves.sum()
 	l.sort(q.Order)
 	return nil
 }
 
-func (s *Snapshot) test(filter Filter, place int) func(*fact) bool {
-	mask, want := filter.Review.test()
-	mask2, want2 := filter.Correction.test()
-	mask, want = mask|mask2, want|want2
-	var wanted [][2]int
-	for facet, word := range filter.Words {
-		if word != "" {
-			wanted = append(wanted, [2]int{facet, slices.Index(s.words, word)})
-		}
-	}
-	return func(f *fact) bool {
-		for _, w := range wanted {
-			if int(f.words[w[0]]) != w[1] {
-				return false
-			}
-		}
-		return f.marks&mask == want && (place < 0 || int(f.picture) == place)
-	}
+func (l *List) add(f *fact) {
+	l.facts = append(l.facts, f)
+	l.Accepted += int(f.marks & accepted / accepted)
+	l.Rejected += int(f.marks & rejected / rejected)
 }
 
-// sort packs each rank above the position, since numbers sort several times faster than records.
+// rank orders by 16 bits, which tell costs apart to a five-hundredth.
+func (f *fact) rank(order Order) uint16 {
+	const least = 100 << 23 // as a float's bits, far below any price
+	cost := uint16(min((max(math.Float32bits(f.cost), least)-least)>>14, math.MaxUint16))
+	switch order {
+	case Hardest:
+		return uint16(100 - int16(f.difficulty))
+	case Easiest:
+		return uint16(uint8(f.difficulty)) // the untried go last
+	case Dearest:
+		return ^cost
+	}
+	return cost
+}
+
+// sort counts, which is stable and several times faster than comparing.
 func (l *List) sort(order Order) {
 	if order == AsRun {
 		return
 	}
-	ranks := make([]uint64, len(l.facts))
-	for at, f := range l.facts {
-		var rank uint32
-		switch order {
-		case Hardest:
-			rank = uint32(100 - int32(f.difficulty))
-		case Easiest:
-			rank = uint32(uint8(f.difficulty)) // the untried go last
-		case Dearest:
-			rank = ^math.Float32bits(f.cost)
-		default:
-			rank = math.Float32bits(f.cost)
-		}
-		ranks[at] = uint64(rank)<<32 | uint64(at)
+	starts := make([]int32, 1<<16+1)
+	for _, f := range l.facts {
+		starts[int(f.rank(order))+1]++
 	}
-	slices.Sort(ranks)
-	sorted := make([]*fact, len(ranks))
-	for at, rank := range ranks {
-		sorted[at] = l.facts[uint32(rank)]
+	for rank := range 1 << 16 {
+		starts[rank+1] += starts[rank]
+	}
+	sorted := make([]*fact, len(l.facts))
+	for _, f := range l.facts {
+		next := &starts[f.rank(order)]
+		sorted[*next] = f
+		*next++
 	}
 	l.facts = sorted
 }

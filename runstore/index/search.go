@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"database/sql"
 	"errors"
-	"slices"
 	"strings"
 	"sync"
 
@@ -38,7 +37,6 @@ func (s *Snapshot) search(text string) ([]hits, error) {
 	if len(words) == 0 {
 		return nil, nil
 	}
-	slices.SortStableFunc(words, func(a, b []byte) int { return len(b) - len(a) }) // a long word is likely a rare one
 	cache := &s.index.searches
 	cache.mu.Lock()
 	defer cache.mu.Unlock()
@@ -72,7 +70,7 @@ func (s *Snapshot) scan(number int, words [][]byte, into *hits) error {
 	failure := eachRow(s.index.db, func(rows *sql.Rows) error {
 		var text sql.RawBytes
 		if err = rows.Scan(&text); err == nil {
-			*into = hits{block.version, matchLines(text, len(block.facts), words)}
+			*into = hits{block.version, concordance(text).find(words, len(block.facts))}
 		}
 		return nil
 	}, "SELECT data FROM texts WHERE block = ? AND version = ?", number, block.version)
@@ -80,22 +78,4 @@ func (s *Snapshot) scan(number int, words [][]byte, into *hits) error {
 		return failure
 	}
 	return err
-}
-
-// matchLines leaps from one occurrence of the first word to the next, and looks for the others only there.
-func matchLines(text []byte, lines int, words [][]byte) []bool {
-	found := make([]bool, lines)
-	for line := 0; ; line++ {
-		at := bytes.Index(text, words[0])
-		if at < 0 {
-			return found
-		}
-		start := bytes.LastIndexByte(text[:at], '\n') + 1
-		if line += bytes.Count(text[:start], []byte{'\n'}); line >= lines {
-			return found
-		}
-		var own []byte
-		own, text, _ = bytes.Cut(text[start:], []byte{'\n'})
-		found[line] = !slices.ContainsFunc(words[1:], func(word []byte) bool { return !bytes.Contains(own, word) })
-	}
 }
