@@ -218,7 +218,7 @@ func (a *axes) draw(v *canvas) {
 			v.stroke(rule, at-axis.out*3, at+axis.out*3)
 			if value != 0 && multiple(value, every*axis.step) {
 				v.label(tickLabel, typeset(formula.Text(value)), func(size vec) []vec {
-					return []vec{outside(at, axis.out, size, 7), outside(at, axis.out, size, 7) + direction*8, outside(at, axis.out, size, 7) - direction*8}
+					return []vec{outside(at, axis.out, size, 7)}
 				})
 			}
 		}

@@ -93,7 +93,7 @@ func (h *chart) drawScatter(v *canvas) {
 	for _, value := range ticks(low, high, step) {
 		at := complex(across(value), imag(size))
 		v.guide(complex(real(at), 0), at)
-		v.label(chartLabel, typeset(formula.Text(value)), anchored(at, 1i, 10))
+		v.label(chartLabel, typeset(formula.Text(value)), anchored(at, 1i, 14))
 	}
 	var dots []vec
 	for i, x := range xs.data {

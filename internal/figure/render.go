@@ -6,7 +6,7 @@ import (
 )
 
 // The usual size of the drawing in pixels, before labels.
-const drawingWidth, drawingHeight = 520, 400
+const drawingWidth, drawingHeight = 460, 370
 
 // render draws the scene at the smallest of a few sizes that is legible.
 func (s *scene) render() ([]byte, error) {

@@ -67,7 +67,7 @@ func typeset(text string) string {
 
 // shape sets a label as a textbook would, with variables in italics and words upright, and returns the size of its ink.
 func (f *fonts) shape(text string, kind labelKind) ([]glyph, vec) {
-	size := [...]float64{titleLabel: 21, chartLabel: 16, angleLabel: 19, pointLabel: 23, valueLabel: 20, tickLabel: 14}[kind]
+	size := [...]float64{titleLabel: 21, chartLabel: 16, angleLabel: 19, pointLabel: 23, valueLabel: 21, tickLabel: 14}[kind]
 	letters := []rune(text)
 	glyphs, bounds := make([]glyph, len(letters)), boxAround()
 	x, barY := 0.0, math.NaN()
