@@ -1,0 +1,258 @@
+package answer
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// MaxReply is the size in bytes of the longest reply that is searched for an answer.
+const MaxReply = 1 << 20
+
+// hedgeMark starts what Extract returns for a reply that offers different answers.
+const hedgeMark = "undecided between "
+
+// window is how much of a reply's text is read on either side of its answer.
+const window = 400
+
+// Extract finds a reply's final answer outside its <think> blocks: the last \boxed{}, else an <answer>
+// tag, else a sentence that states it. Boxes side by side come back as one list. A hedge comes back
+// in a form that Compare never calls equal. A refusal, or a reply that reaches no answer, is not found.
+func Extract(reply string) (final string, found bool) {
+	if len(reply) > MaxReply {
+		return "", false
+	}
+	reply = withoutThinking(reply)
+	tagged, inTags := lastTag(reply)
+	if inTags {
+		reply = tagged
+	}
+	final, boxed := lastBoxes(reply)
+	if !boxed {
+		final = statedAnswer(reply)
+	}
+	if final == "" && inTags && !boxed && !isRefusal(reply) {
+		final = reply
+	}
+	final = strings.TrimSpace(final)
+	return final, final != ""
+}
+
+// withoutThinking drops reasoning blocks, also one that was cut off or whose opening tag was in the prompt.
+func withoutThinking(reply string) string {
+	for _, tag := range [...]string{"think>", "thinking>"} {
+		if !strings.Contains(reply, tag) {
+			continue
+		}
+		if i := strings.LastIndex(reply, "</"+tag); i >= 0 {
+			before, _, opened := strings.Cut(reply[:i], "<"+tag)
+			if reply = reply[i+len("</"+tag):]; opened {
+				reply = before + "\n" + reply
+			}
+		}
+		reply, _, _ = strings.Cut(reply, "<"+tag)
+	}
+	return reply
+}
+
+func lastTag(reply string) (string, bool) {
+	i := strings.LastIndex(reply, "<answer>")
+	if i < 0 {
+		return "", false
+	}
+	inside, _, closed := strings.Cut(reply[i+len("<answer>"):], "</answer>")
+	return inside, closed && strings.TrimSpace(inside) != ""
+}
+
+// A box is the content of a \boxed{} and its place in the reply.
+type box struct {
+	content    string
+	start, end int
+}
+
+// lastBox finds the last box that starts in s. Its end is -1 if it is never closed.
+func lastBox(s string) (b box, found bool) {
+	for range 50 { // an echo of the prompt's empty \boxed{} is skipped
+		b.start = strings.LastIndex(s, `\boxed`)
+		name := `\boxed`
+		if b.start < 0 {
+			b.start, name = strings.LastIndex(s, `\fbox`), `\fbox`
+		}
+		if b.start < 0 {
+			break
+		}
+		rest := strings.TrimLeft(s[b.start+len(name):], " ")
+		offset := len(s) - len(rest)
+		if !strings.HasPrefix(rest, "{") {
+			length := span(rest, func(r rune) bool { return isDigit(r) || r == '.' || r == '-' || r == '/' })
+			b.content, b.end = strings.TrimSuffix(rest[:length], "."), offset+length
+		} else if length := closingBrace(rest); length < 0 {
+			return box{end: -1}, true
+		} else {
+			b.content, b.end = strings.TrimSpace(rest[1:length]), offset+length+1
+		}
+		if b.content != "" {
+			return b, true
+		}
+		s = s[:b.start]
+	}
+	return box{}, false
+}
+
+// lastBoxes gives the answer in the last box and in those that stand beside it.
+func lastBoxes(reply string) (final string, found bool) {
+	last, found := lastBox(reply)
+	if !found || last.end < 0 || isRefusal(last.content) {
+		return "", found
+	}
+	parts, first := []string{last.content}, last
+	for len(parts) < maxBoxes {
+		from := max(first.start-2*window, 0)
+		previous, ok := lastBox(reply[from:first.start])
+		if !ok || previous.end < 0 {
+			break
+		}
+		previous.start, previous.end = previous.start+from, previous.end+from
+		link := linkBetween(reply[previous.end:first.start])
+		if link == unrelated || len(parts) == 1 && link != listed && sameAnswer(previous.content, last.content) {
+			break
+		}
+		if link == alternative {
+			return hedge(previous.content, last.content), true
+		}
+		parts[0] = labelBefore(reply[:first.start]) + parts[0]
+		parts, first = slices.Insert(parts, 0, previous.content), previous
+	}
+	if len(parts) > 1 {
+		parts[0] = labelBefore(reply[:first.start]) + parts[0]
+		if !slices.ContainsFunc(parts, func(part string) bool { return part != parts[0] }) {
+			parts = parts[:1]
+		}
+	}
+	final = strings.Join(parts, ", ")
+	if len(parts) > 1 && strings.Contains(reply[first.end:last.start], "or") {
+		final = strings.Join(parts, " or ")
+	}
+	if isDenied(reply[:first.start]) {
+		return "", true
+	}
+	if other := secondThought(reply[last.end:], final); other != "" {
+		return hedge(final, other), true
+	}
+	return final, true
+}
+
+const maxBoxes = 40
+
+func hedge(a, b string) string { return hedgeMark + a + " and " + b }
+
+func sameAnswer(a, b string) bool { return Compare(a, b).Verdict == Equal }
+
+// A link is how the text between two boxes joins them.
+type link uint8
+
+const (
+	unrelated   link = iota // the later box replaces the earlier
+	listed                  // both are parts of the answer
+	alternative             // either might be the answer
+)
+
+var (
+	hedgeWords      = wordSet(`or maybe perhaps possibly alternatively otherwise might could either depending unless 或 或者 也可能 也许 可能`)
+	correctionWords = wordSet(`wait mistake wrong error actually correction corrected recheck rechecking incorrect oops`)
+	linkWords       = wordSet(`and or text quad qquad 和 或 且`)
+)
+
+// wordsOf lists the words of s in small letters, leaving out single Latin letters.
+func wordsOf(s string) []string {
+	for _, w := range [...]string{"或者", "也可能", "也许"} {
+		s = strings.ReplaceAll(s, w, " "+w+" ")
+	}
+	words := strings.FieldsFunc(strings.ToLower(s), func(r rune) bool { return !unicode.IsLetter(r) && r != '\'' })
+	return slices.DeleteFunc(words, func(w string) bool { return len(w) == 1 })
+}
+
+func anyOf(words []string, set map[string]bool) bool {
+	return slices.ContainsFunc(words, func(w string) bool { return set[w] })
+}
+
+func linkBetween(gap string) link {
+	label := labelBefore(gap)
+	if label != "" {
+		gap = gap[:strings.LastIndex(gap, strings.TrimSuffix(label, " = "))]
+	}
+	words := wordsOf(gap)
+	onlyLinks := len(gap) < 40 && !strings.ContainsAny(gap, "=0123456789") && !slices.ContainsFunc(words, func(w string) bool { return !linkWords()[w] })
+	switch {
+	case onlyLinks && (label != "" || !anyOf(words, hedgeWords())):
+		return listed
+	case anyOf(words, correctionWords()):
+		return unrelated
+	case anyOf(words, hedgeWords()) && len(gap) < window/2, len(gap) < window/2 && slices.Contains(words, "if"):
+		return alternative
+	}
+	return unrelated
+}
+
+// labelBefore gives the "x = " that text ends with, or "".
+func labelBefore(text string) string {
+	text, ok := strings.CutSuffix(strings.TrimRight(text, " $"), "=")
+	if !ok {
+		return ""
+	}
+	text = strings.TrimRight(text, " ")
+	name := text[len(strings.TrimRightFunc(text, func(r rune) bool { return isLatin(r) || isDigit(r) || r == '_' })):]
+	if name == "" || !isLatin(rune(name[0])) || hasProseWord(name) || strings.HasSuffix(text, `\`+name) {
+		return ""
+	}
+	return name + " = "
+}
+
+// isDenied reports whether text ends in a "not" that bears on the box after it.
+func isDenied(text string) bool {
+	text = strings.TrimRight(text, ` $\([*`)
+	return slices.ContainsFunc([]string{" not", " isn't", " cannot be", " can't be", `\neq`, `\ne`, "不是"}, func(denial string) bool { return strings.HasSuffix(text, denial) })
+}
+
+// secondThought gives a different answer that the text after the final one offers, or "".
+func secondThought(after, final string) string {
+	after = after[:min(len(after), window)]
+	offers := []string{statedAnswer(after)}
+	lower := lowerASCII(after)
+	for _, cue := range [...]string{"or ", "or, ", "maybe ", "perhaps ", "possibly ", "could be ", "could also be ", "might be ", "might also be ", "may be ", "may also be ", "alternatively", "或", "也可能"} {
+		i := strings.Index(lower, cue)
+		for i > 0 && isLatin(rune(lower[i-1])) && isLatin(rune(cue[0])) {
+			skip := strings.Index(lower[i+1:], cue)
+			if i += skip + 1; skip < 0 {
+				i = -1
+			}
+		}
+		// "or" belongs to the answer only when it follows at once.
+		if i < 0 || (cue[0] == 'o' || cue == "或") && len(wordsOf(strings.ReplaceAll(after[:i], `\text`, ""))) > 1 {
+			continue
+		}
+		rest := after[i+len(cue):]
+		if start := strings.IndexFunc(rest, startsMath); start >= 0 && start < 25 {
+			offers = append(offers, leadingAnswer(sentence(rest[start:])))
+		}
+	}
+	for _, offer := range offers {
+		if offer != "" && Compare(final, offer).Verdict == Different {
+			return offer
+		}
+	}
+	return ""
+}
+
+func startsMath(r rune) bool { return isDigit(r) || strings.ContainsRune(`$\-√π`, r) }
+
+// lowerASCII keeps every byte at its offset, which strings.ToLower does not.
+func lowerASCII(s string) string {
+	lower := []byte(s)
+	for i, b := range lower {
+		if isUpper(rune(b)) {
+			lower[i] = b | 0x20
+		}
+	}
+	return string(lower)
+}
