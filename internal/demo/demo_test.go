@@ -30,7 +30,7 @@ func testFigures() (fresh []*figure) {
 	return fresh
 }
 
-var drawn = newBank(plainFigures)
+var drawn = newBank(starterFigures)
 
 func open(t *testing.T, o Options) *session {
 	t.Helper()
@@ -124,10 +124,14 @@ func (s *session) gate(f *figure, question string, v prompts.Verdict, seen map[s
 		reply := s.ask(f.picture())(s.prompts.Target(question))
 		verdict := answer.Grade(v.Answer, reply).Verdict
 		if verdict == answer.Unsure {
-			if j, _ := prompts.ParseJudgement(s.ask(nil)(s.prompts.Judge(question, v.Answer, reply))); j != prompts.Same {
+			switch j, _ := prompts.ParseJudgement(s.ask(nil)(s.prompts.Judge(question, v.Answer, reply))); j {
+			case prompts.Same:
+				seen["judged"]++
+			case prompts.Differs:
+				continue
+			default:
 				s.t.Errorf("the judge says %q of %q against %q", j, reply, v.Answer)
 			}
-			seen["judged"]++
 		}
 		if verdict != answer.Different {
 			return "solved"
@@ -177,7 +181,7 @@ func TestEveryFigureCanPlayEveryPart(t *testing.T) {
 			}
 			wordings[prompts.Wording(p.question)] = true
 			for n := range slips {
-				if wrong := slip(p.answer, n); p.fate != choice && answer.Compare(p.answer, wrong).Verdict != answer.Different {
+				if wrong := slip(p.answer, n); p.fate != choice && mark(p.answer, wrong) != prompts.Differs {
 					t.Errorf("%q is not plainly wrong for %q", wrong, p.answer)
 				}
 			}

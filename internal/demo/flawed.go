@@ -65,7 +65,7 @@ func slip(right string, n int) string {
 		if changed < 1 {
 			changed = value + 3*step
 		}
-		if wrong := right[:from] + strconv.Itoa(changed) + right[to:]; answer.Compare(right, wrong).Verdict == answer.Different {
+		if wrong := right[:from] + strconv.Itoa(changed) + right[to:]; answer.Compare(right, wrong).Verdict != answer.Equal {
 			return wrong
 		}
 	}

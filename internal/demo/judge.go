@@ -26,19 +26,36 @@ func (p *Provider) judge(c call) (reply, bool) {
 	return reply{text: text, thinking: 200, wait: 400 * time.Millisecond}, true
 }
 
+// mark knows the rules, and the ways in which the simulated models write an answer.
 func mark(reference, given string) prompts.Judgement {
+	if final, found := answer.Extract(given); found {
+		given = final
+	}
 	if _, rest, ok := strings.Cut(given, inWords); ok {
 		var n int
 		if _, err := fmt.Sscanf(rest, "%d", &n); err == nil {
 			given = strconv.Itoa(n + 1)
 		}
+		if whole, ok := wholeNumber(reference); ok {
+			reference = strconv.Itoa(whole)
+		}
 	}
-	switch answer.Grade(reference, given).Verdict {
-	case answer.Equal:
+	switch verdict := answer.Compare(reference, given).Verdict; {
+	case verdict == answer.Equal, given == reference:
 		return prompts.Same
-	case answer.Different:
+	case verdict == answer.Different, shape(given) == shape(reference):
 		return prompts.Differs
 	}
-	// The simulation has no more sense than the rules, and must not invent a failure.
+	// The simulation has no more sense than that, and must not invent a failure.
 	return prompts.NoAnswer
+}
+
+// shape is what a slip leaves unchanged in an answer.
+func shape(value string) string {
+	return strings.Map(func(r rune) rune {
+		if strings.ContainsRune("0123456789 +", r) {
+			return -1
+		}
+		return r
+	}, value)
 }
