@@ -35,16 +35,18 @@ var (
 
 // bareAnswer strips an answer of its typesetting, for comparison with a few fixed words.
 func bareAnswer(answer string) string {
-	for {
+	const longest = 100 // no longer text is one of them
+	for answer = strings.TrimSpace(answer); len(answer) <= longest; {
 		before := answer
 		answer = strings.TrimRight(strings.TrimSuffix(word(answer), `\)`), "}")
 		for _, wrapper := range wrappers {
 			answer = strings.TrimPrefix(answer, wrapper)
 		}
-		if answer == before || len(answer) > 100 {
-			return answer
+		if answer == before {
+			break
 		}
 	}
+	return answer
 }
 
 func isBlank(answer string) bool { return slices.Contains(blankAnswers, bareAnswer(answer)) }

@@ -30,7 +30,7 @@ var roles = map[string]role{}
 
 // addRole declares a role. A new one needs only templates/<name>.tmpl, `var _ = addRole(…)`,
 // and a method that calls Render.
-func addRole(name string, r role) bool {
+func addRole(name string, r role) bool { //nolint:unparam // the result lets a var declaration call it
 	roles[name] = r
 	return true
 }
