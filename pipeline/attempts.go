@@ -2,10 +2,8 @@ package pipeline
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strconv"
-	"sync"
 	"sync/atomic"
 
 	"mmforge/internal/answer"
@@ -17,7 +15,7 @@ import (
 // maxSpoiledAttempts is how often the target may run out of tokens or give no answer before a problem is exhausted.
 const maxSpoiledAttempts = 6
 
-var errExhausted = errors.New("the target ran out of tokens, refused or gave no answer six times")
+const errExhausted = engine.Enough("the target ran out of tokens, refused or gave no answer six times")
 
 // attempts has the target try a problem until it has been right too often or has had all its tries.
 // Those that it has by then come back beside any error.
@@ -38,7 +36,7 @@ func (w *work) attempts(ctx context.Context, p *runstore.Problem) ([]runstore.At
 			return attempts, nil
 		}
 		wave := make([]runstore.Attempt, needed)
-		err := together(needed, func(i int) error {
+		err := engine.Together(needed, func(i int) error {
 			q := w.question(runstore.Difficulty, config.Target, "target", "attempt "+strconv.Itoa(len(attempts)+i+1), prompt, p.ID)
 			q.Spoiled = func() error {
 				if spoiled.Add(1) >= maxSpoiledAttempts {
@@ -61,37 +59,11 @@ func (w *work) attempts(ctx context.Context, p *runstore.Problem) ([]runstore.At
 func (w *work) gradeReply(ctx context.Context, p *runstore.Problem, reply string) (runstore.Attempt, error) {
 	given, found := answer.Extract(reply)
 	if !found {
-		return runstore.Attempt{}, errNoAnswer
+		return runstore.Attempt{}, ErrNoAnswer
 	}
 	grade, err := w.grade(ctx, runstore.Difficulty, p, p.Answer, given)
 	if err != nil {
 		return runstore.Attempt{}, err
 	}
 	return runstore.Attempt{Reply: reply, Answer: given, Grade: grade}, nil
-}
-
-// together runs n functions at once, lets all of them end, and returns the gravest error:
-// one that ends the job, then one that leaves work open, then errExhausted.
-func together(n int, do func(i int) error) error {
-	if n == 1 {
-		return do(0)
-	}
-	errs := make([]error, n+1)
-	var running sync.WaitGroup
-	for i := range n {
-		running.Go(func() { errs[i] = engine.Recovered(func() error { return do(i) }) })
-	}
-	running.Wait()
-	gravity := func(err error) int {
-		switch _, gaveUp := errors.AsType[*engine.GaveUp](err); {
-		case err == nil:
-			return 0
-		case errors.Is(err, errExhausted):
-			return 1
-		case gaveUp:
-			return 2
-		}
-		return 3
-	}
-	return slices.MaxFunc(errs, func(a, b error) int { return gravity(a) - gravity(b) })
 }

@@ -13,7 +13,7 @@ import (
 
 // difficulty gives each problem its status. If some stay undetermined, the problems come back beside the cause.
 func (w *work) difficulty(ctx context.Context, problems []runstore.Problem) ([]runstore.Problem, error) {
-	err := together(len(problems), func(i int) (err error) {
+	err := engine.Together(len(problems), func(i int) (err error) {
 		p := &problems[i]
 		if p.Status, p.StatusReason, err = w.gate(ctx, p); err != nil {
 			p.Status, p.StatusReason = runstore.Undetermined, err.Error()
@@ -100,7 +100,7 @@ func (w *work) checkCorrection(ctx context.Context, p *runstore.Problem) (object
 	repeats := 0
 	for _, attempt := range p.Attempts {
 		grade, err := w.grade(ctx, runstore.Difficulty, p, p.OriginalAnswer, attempt.Answer)
-		if err != nil && !errors.Is(err, errNoAnswer) {
+		if err != nil && !errors.Is(err, ErrNoAnswer) {
 			return "", err
 		}
 		if grade.Verdict == runstore.Right {
@@ -123,7 +123,7 @@ func (w *work) checkPicture(ctx context.Context, p *runstore.Problem) (objection
 	q.Picture = nil
 	err = w.session.Ask(ctx, q, func(reply engine.Reply) error {
 		attempt, err := w.gradeReply(ctx, p, reply.Text)
-		if errors.Is(err, errNoAnswer) { // as it should be
+		if errors.Is(err, ErrNoAnswer) { // as it should be
 			attempt, err = runstore.Attempt{Reply: reply.Text, Grade: runstore.Grade{Verdict: runstore.Wrong, GradedBy: runstore.ByRules}}, nil
 		}
 		if err == nil {

@@ -9,17 +9,21 @@ import (
 	"mmforge/runstore"
 )
 
-// errNoAnswer makes the reply that was being graded unusable: it is never a wrong answer.
-const errNoAnswer = engine.Unusable("it gives no answer")
+// ErrNoAnswer makes the reply that was being graded unusable: it is never a wrong answer.
+const ErrNoAnswer = engine.Unusable("it gives no answer")
 
 // Grade compares a given answer with the reference: by rules, and by the judge where they are unsure.
 // key gives the judge's call its Stage, Revision, Step and Problems.
 // The error is an engine.Unusable if the judge finds no answer in what was given.
 func Grade(ctx context.Context, session *engine.Session, set *prompts.Set, key engine.Question, question, reference, given string) (runstore.Grade, error) {
-	grade := runstore.GradeByRules(reference, given)
-	if grade.Verdict != runstore.Unsure {
+	if grade := runstore.GradeByRules(reference, given); grade.Verdict != runstore.Unsure {
 		return grade, nil
 	}
+	return Judge(ctx, session, set, key, question, reference, given)
+}
+
+// Judge is Grade without the rules.
+func Judge(ctx context.Context, session *engine.Session, set *prompts.Set, key engine.Question, question, reference, given string) (grade runstore.Grade, err error) {
 	prompt, err := set.Judge(question, reference, given)
 	if err != nil {
 		return grade, err
@@ -42,7 +46,7 @@ func Grade(ctx context.Context, session *engine.Session, set *prompts.Set, key e
 	case judgement == prompts.Differs:
 		grade.Verdict = runstore.Wrong
 	default:
-		return grade, errNoAnswer
+		return grade, ErrNoAnswer
 	}
 	return grade, nil
 }

@@ -218,12 +218,18 @@ func (p *Proposal) save(run *runstore.Run) error {
 			return err
 		}
 	}
-	manifest, hashes := &run.Manifest, p.recipes.prompts.Hashes()
-	if !maps.Equal(manifest.Prompts, hashes) {
-		if err := p.recipes.prompts.Save(run.Path(runstore.PromptsDir)); err != nil {
+	run.Manifest.Epochs = p.recipes.epochs
+	return SaveSetup(run, p.toSave(), p.recipes.prompts)
+}
+
+// SaveSetup writes a claimed run's copy of its prompts, and then its manifest.
+func SaveSetup(run *runstore.Run, settings config.Settings, set *prompts.Set) error {
+	hashes := set.Hashes()
+	if !maps.Equal(run.Manifest.Prompts, hashes) {
+		if err := set.Save(run.Path(runstore.PromptsDir)); err != nil {
 			return err
 		}
 	}
-	manifest.Settings, manifest.Prompts, manifest.Epochs = p.toSave(), hashes, p.recipes.epochs
+	run.Manifest.Settings, run.Manifest.Prompts = settings, hashes
 	return run.SaveManifest()
 }

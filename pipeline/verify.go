@@ -76,7 +76,7 @@ func (w *work) dropByRules(problems []runstore.Problem) (rest []*runstore.Proble
 // screen lets the target try first, and returns the problems on which it does not repeat the generator's answer.
 // The attempts are those of the difficulty stage, which replays them.
 func (w *work) screen(ctx context.Context, problems []*runstore.Problem) ([]*runstore.Problem, error) {
-	err := together(len(problems), func(i int) error {
+	err := engine.Together(len(problems), func(i int) error {
 		attempts, err := w.attempts(ctx, problems[i])
 		if runstore.TimesRight(attempts) > w.settings.MaxCorrect {
 			problems[i].VerifySkipped = "--screen: the target repeats the generator's answer"
@@ -100,7 +100,7 @@ func (w *work) collectVerdicts(ctx context.Context, waiting []*runstore.Problem)
 			err := w.applyVerdict(ctx, waiting[at], verdict, reply.Model)
 			if err == nil {
 				waiting = slices.Delete(waiting, at, at+1)
-			} else if !errors.Is(err, errNoAnswer) {
+			} else if !errors.Is(err, ErrNoAnswer) {
 				return err
 			}
 		}

@@ -40,7 +40,7 @@ func (r *Run) Commits(offset *int64, visit func(*Commit) error) error {
 }
 
 func (r *Run) log(durable bool, commits ...Commit) error {
-	lines, err := encodeLines(commits...)
+	lines, err := EncodeLines(commits...)
 	if err != nil {
 		return err
 	}

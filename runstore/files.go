@@ -68,8 +68,8 @@ func exists(path string) bool {
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
-// encodeLines writes JSON Lines, and leaves the < and > of mathematics readable.
-func encodeLines[T any](values ...T) ([]byte, error) {
+// EncodeLines writes JSON Lines, and leaves the < and > of mathematics readable.
+func EncodeLines[T any](values ...T) ([]byte, error) {
 	var out bytes.Buffer
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
@@ -81,7 +81,8 @@ func encodeLines[T any](values ...T) ([]byte, error) {
 	return out.Bytes(), nil
 }
 
-func readLines[T any](path string) ([]T, error) {
+// ReadLines reads a JSON Lines file.
+func ReadLines[T any](path string) ([]T, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err

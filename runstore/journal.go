@@ -78,7 +78,7 @@ type journalWriter struct {
 func (r *Run) Record(call *Call, exchange Exchange) error {
 	instructions := exchange.Instructions
 	exchange.Instructions = ""
-	reply, err := encodeLines(exchange)
+	reply, err := EncodeLines(exchange)
 	if err != nil {
 		return err
 	}
@@ -116,7 +116,7 @@ func (j *journalWriter) write(r *Run, call *Call, instructions string, reply []b
 	}
 	at, known := j.instructions[instructions]
 	if !known {
-		line, err := encodeLines(Exchange{Instructions: instructions})
+		line, err := EncodeLines(Exchange{Instructions: instructions})
 		if err != nil {
 			return err
 		}
@@ -130,7 +130,7 @@ func (j *journalWriter) write(r *Run, call *Call, instructions string, reply []b
 	if call.ReplyAt, err = j.appendReply(reply); err != nil {
 		return err
 	}
-	line, err := encodeLines(call)
+	line, err := EncodeLines(call)
 	if err == nil {
 		_, err = j.calls.Write(line)
 	}

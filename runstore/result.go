@@ -69,10 +69,10 @@ func readResult(dir string, stage Stage) (*Result, error) {
 		err = json.Unmarshal(stamp, &result.Stamp)
 	}
 	if err == nil {
-		result.Problems, err = readLines[Problem](filepath.Join(dir, problemsFile))
+		result.Problems, err = ReadLines[Problem](filepath.Join(dir, problemsFile))
 	}
 	if err == nil && stage.hasDropped() {
-		result.Dropped, err = readLines[Problem](filepath.Join(dir, droppedFile))
+		result.Dropped, err = ReadLines[Problem](filepath.Join(dir, droppedFile))
 	}
 	if err == nil && result.Stamp.Image != "" && !isName(result.Stamp.Image) {
 		err = errors.New("its stamp names a picture elsewhere")
@@ -151,10 +151,10 @@ func (result *Result) files() (map[string][]byte, error) {
 	if result.Stage.hasQualified() {
 		lists[qualifiedFile] = slices.DeleteFunc(slices.Clone(result.Problems), func(p Problem) bool { return !p.Qualifies() })
 	}
-	stamp, err := encodeLines(result.Stamp)
+	stamp, err := EncodeLines(result.Stamp)
 	files := map[string][]byte{stampFile: stamp}
 	for name, problems := range lists {
-		lines, failure := encodeLines(problems...)
+		lines, failure := EncodeLines(problems...)
 		files[name], err = lines, errors.Join(err, failure)
 	}
 	return files, err

@@ -132,7 +132,7 @@ func (r *Run) review(review Review, allowed func(Picture) error) error {
 		return err
 	}
 	review.ID, review.At = uniqueName(), time.Now().UTC().Truncate(time.Second)
-	line, err := encodeLines(review)
+	line, err := EncodeLines(review)
 	if err != nil {
 		return err
 	}

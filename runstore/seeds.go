@@ -28,7 +28,7 @@ func (r *Run) Choose(entries []corpus.Entry) error {
 	}); err != nil {
 		return err
 	}
-	added, err := encodeLines(entries...)
+	added, err := EncodeLines(entries...)
 	if err != nil {
 		return err
 	}

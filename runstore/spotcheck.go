@@ -48,7 +48,7 @@ func (s SpotCheck) String() string {
 }
 
 // Wilson returns the 95% score interval of a share.
-func Wilson(hits, trials int) (low, high float64) {
+func Wilson[N int | float64](hits, trials N) (low, high float64) {
 	if trials == 0 {
 		return 0, 1
 	}

@@ -42,6 +42,8 @@ type Crew struct {
 	Rerun  func(context.Context, pipeline.Rerun) error
 	Finish func(ctx context.Context, images ...string) error
 	Close  func()
+	// Remote means that the work goes on elsewhere after Control.Stop.
+	Remote bool
 }
 
 // An Order asks for work on a run.

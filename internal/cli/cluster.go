@@ -13,6 +13,7 @@ import (
 	"mmforge/pipeline"
 	"mmforge/pipeline/cluster"
 	"mmforge/runstore"
+	"mmforge/tui"
 )
 
 func addServerFlags(f *pflag.FlagSet) *cluster.Server {
@@ -137,6 +138,15 @@ func handOver(ctx context.Context, l *launch, remote *cluster.Remote) error {
 }
 
 func (f *runFlags) watchRemote(cmd *cobra.Command, l *launch, remote *cluster.Remote) error {
+	if !f.headless && hasScreen(cmd) {
+		options, err := f.appOptions(cmd, l.settings)
+		if err != nil {
+			return err
+		}
+		remote.Attended = true
+		options.Dir, options.Crew = l.dir, &tui.Crew{Control: remote, Run: remote.Run, Rerun: remote.Rerun, Finish: remote.Finish, Close: l.close, Remote: true}
+		return showApp(cmd, options)
+	}
 	err := followPlainly(cmd, remote, func() string { return funnelLine(l.forge) }, remote.Run)
 	l.close()
 	return errors.Join(err, printStatus(cmd, l.dir, false))

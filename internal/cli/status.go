@@ -64,7 +64,7 @@ func writeStatus(out io.Writer, run *runstore.Run, s *pipeline.Status) error {
 	fmt.Fprintf(out, "%s (%s)\n", plain.Line(run.Dir), state)
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	row := func(name string, parts ...string) {
-		fmt.Fprintf(table, "  %s\t%s\n", name, plain.Line(strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " · ")))
+		fmt.Fprintf(table, "  %s\t%s\n", name, dotted(parts...))
 	}
 	done := func(stage runstore.Stage) string {
 		return fmt.Sprintf("%d/%d pictures", pictures[stage.Index()], s.Images)
@@ -104,6 +104,11 @@ func writeStatus(out io.Writer, run *runstore.Run, s *pipeline.Status) error {
 		row("not done", trouble.ImageID+": "+trouble.Cause)
 	}
 	return table.Flush()
+}
+
+// dotted puts the parts that are not empty on one line.
+func dotted(parts ...string) string {
+	return plain.Line(strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " · "))
 }
 
 // some words a count that is worth a mention only when it is not zero.

@@ -1,0 +1,160 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"mmforge/corpus/ingest"
+	"mmforge/internal/config"
+	"mmforge/pipeline"
+	"mmforge/pipeline/engine"
+	"mmforge/pipeline/eval"
+	"mmforge/prompts"
+	"mmforge/runstore"
+)
+
+var _ = register(evalCommand)
+
+// evalTokens leaves a reasoning model more room than the solver has in a round of evolve, and fits a 32k context.
+const evalTokens = 16_384
+
+type evalFlags struct {
+	*settingsFlags
+	exam                    eval.Exam
+	input                   ingest.Input
+	pairs                   []string
+	dir, prompts            string
+	testShare               float64
+	asJSON, dryRun, compare bool
+}
+
+func evalCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "eval",
+		Short: "Score a served model on a dataset, score drawn diagrams, or compare two results",
+		Long: `Scores a model on anything that ingest reads, or on a run's test split. Multiple choice stays multiple choice.
+Rules grade first, then a judge by the best of three votes. Failed calls are reported apart from wrong answers.
+With the same --run-dir it resumes, and pays for no reply twice.`,
+		Example: `  mmforge eval --input MathVision/data/test.jsonl --model doubao-seed-2-0-pro --run-dir output/eval/before
+  mmforge eval --input output/first --model my-model --base-url http://localhost:8000/v1 --no-judge --samples 4
+  mmforge eval --compare output/eval/before output/eval/after
+  mmforge eval --diagrams --input drawn/metadata.jsonl`,
+	}
+	f, set := &evalFlags{}, cmd.Flags()
+	set.StringVar(&f.input.Path, "input", "", "a dataset, or a run for its test split")
+	set.StringVar(&f.input.Images, "images", "", "one more folder that pictures may come from")
+	set.StringArrayVar(&f.pairs, "map", nil, "which field holds what, such as question=stem, as for ingest")
+	set.StringVar(&f.input.OptionBase, "option-base", "", "0 or 1, where answers are option numbers, as for ingest")
+	set.Float64Var(&f.testShare, "test-share", 0.1, "the size of a run's test split, as for export")
+	set.IntVar(&f.exam.Samples, "samples", 1, "replies to each problem")
+	set.BoolVar(&f.exam.NoJudge, "no-judge", false, "rules only: what they can't call right is wrong")
+	set.BoolVar(&f.exam.Diagrams, "diagrams", false, "have the judge score the input's pictures against their instructions")
+	set.BoolVar(&f.compare, "compare", false, "compare the two evaluations whose folders follow")
+	set.StringVar(&f.dir, "run-dir", "", "the evaluation's folder (default "+runsDir+"/eval/eval_<timestamp>)")
+	set.StringVar(&f.prompts, "prompts", "", "a folder whose templates replace those of the same name")
+	set.BoolVar(&f.asJSON, "json", false, "print JSON")
+	set.BoolVar(&f.dryRun, "dry-run", false, "print the plan and its cost, and do nothing")
+	f.settingsFlags = addSettingsFlags(cmd, func(set *pflag.FlagSet, s *config.Settings) {
+		set.StringVar(&s.Solver.Model, "model", s.Solver.Model, "the model under test: the solver role")
+		set.IntVar(&s.Solver.MaxTokens, "max-tokens", cmp.Or(s.Solver.MaxTokens, evalTokens), "its token cap")
+	}, modelFlags(config.Judge), limitFlags)
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		switch {
+		case f.compare && len(args) == 2:
+			return printComparison(cmd.OutOrStdout(), args[0], args[1], f.asJSON)
+		case f.compare:
+			return usagef("--compare takes two evaluations' folders")
+		case len(args) > 0 && f.pairs == nil:
+			return usagef("%q is no flag; name the dataset with --input", args[0])
+		case f.input.Path == "":
+			return usagef("name the dataset with --input")
+		case f.exam.Samples < 1 || f.exam.Samples > 256:
+			return usagef("--samples must be from 1 to 256")
+		}
+		if f.input.Map, err = ingest.ParseMap(append(f.pairs, args...)); err != nil {
+			return usageError{err}
+		}
+		return f.run(cmd)
+	}
+	return cmd
+}
+
+func (f *evalFlags) run(cmd *cobra.Command) error {
+	f.dir = cmp.Or(f.dir, newRunDir(filepath.Join(eval.Command, eval.Command)))
+	run, err := runstore.Open(f.dir)
+	switch {
+	case errors.Is(err, runstore.ErrNoRun):
+	case err != nil:
+		return err
+	case run.Manifest.Command != eval.Command:
+		return fmt.Errorf("%s is no evaluation's folder; to score a model on that run, name it with --input", f.dir)
+	}
+	census, err := f.prepare(cmd.Context(), run)
+	if err != nil {
+		return err
+	}
+	x := &f.exam
+	estimate := pipeline.Forecast{Unpriced: x.Settings.Of(x.Roles()[0]).Model}
+	if usd, known := x.Guess(); known {
+		estimate = pipeline.Forecast{USD: [3]float64{usd}}
+	}
+	plan := []string{fmt.Sprintf("%s: %s to score; estimated cost %s", f.dir, pipeline.Count(census.Usable, "problem"), estimate.Cost([3]int{census.Usable}))}
+	if f.dryRun {
+		printLines(cmd.OutOrStdout(), plan)
+		return nil
+	}
+	if err := engine.Ready(x.Settings, x.Roles()...); err != nil {
+		return err
+	}
+	if run == nil {
+		run, err = runstore.Create(f.dir, runstore.Manifest{Command: eval.Command})
+	} else {
+		err = run.Claim()
+	}
+	if err != nil {
+		return err
+	}
+	defer run.Close()
+	if err := pipeline.SaveSetup(run, *x.Settings, x.Prompts); err != nil {
+		return err
+	}
+	e, err := engine.New(run, x.Settings, engine.Options{})
+	if err != nil {
+		return err
+	}
+	defer e.Close()
+	printLines(cmd.ErrOrStderr(), plan)
+	var result *eval.Result
+	err = followPlainly(cmd, e, func() string { return fmt.Sprintf("%d/%d scored", x.Scored(), census.Usable) }, func(ctx context.Context) (err error) {
+		result, err = x.Run(ctx, e, run, census)
+		return err
+	})
+	return errors.Join(err, printResult(cmd.OutOrStdout(), f.dir, result, f.asJSON))
+}
+
+// prepare reads the settings, the prompts and the whole input. run is nil for a new evaluation.
+func (f *evalFlags) prepare(ctx context.Context, run *runstore.Run) (census eval.Census, err error) {
+	x := &f.exam
+	if x.Settings, err = f.load(run); err != nil {
+		return census, err
+	}
+	x.Settings.Solver.MaxTokens = cmp.Or(x.Settings.Solver.MaxTokens, evalTokens)
+	if x.Prompts = prompts.Default(); run != nil {
+		x.Prompts, err = pipeline.PromptsOf(run)
+	}
+	if err == nil && f.prompts != "" {
+		x.Prompts, err = x.Prompts.Override(f.prompts)
+	}
+	if err != nil {
+		return census, err
+	}
+	f.input.Unlabelled = x.Diagrams
+	x.Source = eval.Dataset(f.input)
+	return x.Count(ctx)
+}
