@@ -286,10 +286,11 @@ func (a *app) quit() {
 		a.do(tea.Quit)
 		return
 	}
-	a.open(&question{
-		title: "Quit while work is running?", verb: "quit", yes: a.stopAndQuit,
-		lines: []string{"Calls in flight will land first. Nothing is lost, and a resume goes on from here."},
-	})
+	then := "Calls in flight will land first. Nothing is lost, and a resume goes on from here."
+	if a.run.crew.Remote {
+		then = "The run goes on in the cluster, and the same command attaches again. To stop its calls, pause it first."
+	}
+	a.open(&question{title: "Quit while work is running?", verb: "quit", yes: a.stopAndQuit, lines: []string{then}})
 }
 
 // stopAndQuit lets calls in flight land. Asked again, it leaves at once.

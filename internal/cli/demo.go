@@ -1,24 +1,92 @@
 package cli
 
 import (
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
 	"mmforge/internal/config"
 	"mmforge/internal/demo"
+	"mmforge/internal/demo/starter"
+	"mmforge/pipeline"
 )
 
-// A simulation is the provider of a simulated run, in this process.
-type simulation struct{ *demo.Provider }
+var _ = register(demoCommand)
 
-func startSimulation(settings *config.Settings) (*simulation, error) {
-	provider, err := demo.Start(demo.Options{Seed: settings.Seed, Pace: 1})
-	return &simulation{provider}, err
+// The demo's size, at which every outcome shows within about twenty seconds.
+const demoPictures, demoConcurrency = 12, 8
+
+func demoCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "demo",
+		Short: "Run the whole product with no key: starter corpus, simulated provider",
+		Long: `Runs the real pipeline on pictures that mmforge draws itself, against a simulated provider on this machine.
+The provider errs on purpose, so that drops, corrections, disputes and qualified problems all appear.
+Nothing leaves the machine, and the costs shown are simulated too. It takes the flags of run.`,
+		Example: `  mmforge demo
+  mmforge demo --num-images 40 --preset rl`,
+	}
+	flags := addRunFlags(cmd)
+	cmd.Flag("num-images").DefValue, cmd.Flag("concurrency").DefValue = strconv.Itoa(demoPictures), strconv.Itoa(demoConcurrency)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		return runStages(cmd, flags, order{dir: flags.dir, span: pipeline.Whole, demo: true})
+	}
+	return cmd
 }
 
-// demoDefaults sizes a new demo so that every outcome shows within about twenty seconds.
-func (f *runFlags) demoDefaults(s *config.Settings, isNew bool) {
-	if isNew && !f.set.Changed("num-images") {
-		s.NumImages = 12
+// starterPrefix names the temporary folder in which each sitting of a demo draws its corpus anew.
+const starterPrefix = "mmforge-starter-"
+
+// demoDefaults fits the settings to a simulated run, where the command line leaves them open.
+// What a settings file says of corpus, size and money was meant for real runs.
+func (f *settingsFlags) demoDefaults(s *config.Settings, isNew bool) {
+	if !isNew {
+		return
 	}
-	if isNew && !f.set.Changed("concurrency") {
-		s.Concurrency = 8
+	for flag, set := range map[string]func(){
+		"seed-dir": func() { s.SeedDir = starterPrefix }, "num-images": func() { s.NumImages = demoPictures },
+		"all": func() { s.All = f.set.Changed("until-qualified") && !f.set.Changed("num-images") }, "category": func() { s.Category = "" },
+		"source": func() { s.Source = "" }, "exclude": func() { s.Exclude = nil }, "concurrency": func() { s.Concurrency = demoConcurrency },
+		"budget": func() { s.Budget = 0 }, "rpm": func() { s.RPM = 0 }, "tpm": func() { s.TPM = 0 }, "until-qualified": func() { s.UntilQualified = 0 },
+	} {
+		if !f.set.Changed(flag) {
+			set()
+		}
 	}
+}
+
+// A simulation is the provider and the corpus of a simulated run.
+type simulation struct {
+	*demo.Provider
+	corpus string
+}
+
+// demoPace is 0 in tests, which need no lifelike waits.
+var demoPace = 1.0
+
+// startSimulation points the settings at a fresh starter corpus, unless the user has named their own.
+func startSimulation(settings *config.Settings) (_ *simulation, err error) {
+	s := &simulation{}
+	if s.Provider, err = demo.Start(demo.Options{Seed: settings.Seed, Pace: demoPace}); err != nil {
+		return nil, err
+	}
+	if !strings.HasPrefix(filepath.Base(settings.SeedDir), starterPrefix) {
+		return s, nil
+	}
+	pictures := len(starter.Seeds())
+	if !settings.All && settings.Category == "" && settings.Source == "" {
+		pictures = min(pictures, settings.NumImages)
+	}
+	if s.corpus, err = os.MkdirTemp("", starterPrefix); err == nil {
+		settings.SeedDir, err = s.corpus, starter.Write(s.corpus, pictures)
+	}
+	return s, err
+}
+
+func (s *simulation) Close() {
+	s.Provider.Close()
+	_ = os.RemoveAll(s.corpus) // the run has its own copy of each picture that it started
 }

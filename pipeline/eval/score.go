@@ -87,6 +87,9 @@ func byRules(row *ingest.Row, given string) runstore.Verdict {
 		return runstore.GradeByRules(row.Answer, given).Verdict
 	}
 	chosen := lettersIn(given, row.Options)
+	if chosen == unclear {
+		return runstore.Unsure
+	}
 	if chosen == "" {
 		for i, option := range row.Options {
 			if runstore.GradeByRules(option, given).Verdict == runstore.Right {
@@ -103,7 +106,9 @@ func byRules(row *ingest.Row, given string) runstore.Verdict {
 	return runstore.Wrong
 }
 
-// lettersIn returns, sorted, the options that an answer such as "B", "(B) 30" or "A, C" names, or "".
+const unclear = "?"
+
+// lettersIn returns, sorted, the options that an answer such as "B", "(B) 30" or "A, C" names; or "", or unclear.
 func lettersIn(given string, options []string) string {
 	given = strings.TrimLeft(strings.NewReplacer(`\textbf`, "", `\text`, "", `\mathrm`, "").Replace(given), "{$* (（")
 	isOption := func(text string) bool { return len(text) == 1 && text[0] >= 'A' && int(text[0]-'A') < len(options) }
@@ -113,7 +118,7 @@ func lettersIn(given string, options []string) string {
 		if own := options[given[0]-'A']; rest == "" || rest == own || runstore.GradeByRules(own, rest).Verdict == runstore.Right {
 			return given[:1]
 		}
-		return ""
+		return unclear
 	}
 	letters := strings.FieldsFunc(given, func(r rune) bool { return strings.ContainsRune(", ，、}$*", r) })
 	if slices.ContainsFunc(letters, func(letter string) bool { return !isOption(letter) }) {
