@@ -56,10 +56,22 @@ func as[T starlark.Value](v starlark.Value, kind string) T {
 
 func (c *call) value() starlark.Value { return next[starlark.Value](c, "a value") }
 func (c *call) point() *point         { return next[*point](c, "a point") }
-func (c *call) circle() *circle       { return next[*circle](c, "a circle") }
+func (c *call) compass() *circle      { return next[*circle](c, "a circle") }
 func (c *call) quantity() *quantity   { return toQuantity(c.value()) }
 func (c *call) number() float64       { return toNumber(c.value()) }
 func (c *call) text() string          { return toText(c.value()) }
+
+// circle takes a circle that becomes part of the problem, unlike a compass, which only places points.
+func (c *call) circle() *circle {
+	k := c.compass()
+	if !slices.Contains(c.circles, k) {
+		if len(c.circles) >= maxCircles {
+			failf("a figure may have at most %d circles", maxCircles)
+		}
+		c.circles = append(c.circles, k)
+	}
+	return k
+}
 
 // pair takes two points that must differ, as the ends of a segment do.
 func (c *call) pair() (a, b *point) {

@@ -36,23 +36,23 @@ func constructions() map[string]builtin {
 			return c.built(func() vec { return p.at() + to.at() - from.at() })
 		},
 		"on_circle": func(c *call) starlark.Value {
-			k := c.circle()
+			k := c.compass()
 			return c.newPoint(k.center.at() + scaled(heading(c.number()), k.radius))
 		},
 		"circle": func(c *call) starlark.Value {
 			center := c.point()
 			if nextIs[*point](c) {
-				return c.newCircle(center, norm(c.point().at()-center.at()))
+				return newCircle(center, norm(c.point().at()-center.at()))
 			}
-			return c.newCircle(center, c.number())
+			return newCircle(center, c.number())
 		},
 		"circumcircle": func(c *call) starlark.Value {
 			center, corners := c.triangleCenter(circumcenter)
-			return c.newCircle(center, norm(corners[0].at()-center.at()))
+			return newCircle(center, norm(corners[0].at()-center.at()))
 		},
 		"incircle": func(c *call) starlark.Value {
 			center, corners := c.triangleCenter(incenter)
-			return c.newCircle(center, math.Abs(offset(center.at(), corners[0].at(), corners[1].at())))
+			return newCircle(center, math.Abs(offset(center.at(), corners[0].at(), corners[1].at())))
 		},
 		"circumcenter": centerOf(circumcenter),
 		"incenter":     centerOf(incenter),
@@ -121,14 +121,14 @@ func reflection(c *call) starlark.Value {
 // meet intersects two lines, a line and a circle, or two circles.
 func meet(c *call) starlark.Value {
 	if nextIs[*circle](c) {
-		k, l := c.circle(), c.circle()
+		k, l := c.compass(), c.compass()
 		return c.both("the circles do not meet", func() (vec, vec) {
 			return apex(k.center.at(), l.center.at(), k.radius, l.radius), apex(l.center.at(), k.center.at(), l.radius, k.radius)
 		})
 	}
 	a, b := c.pair()
 	if nextIs[*circle](c) {
-		k := c.circle()
+		k := c.compass()
 		return c.both("the line misses the circle", func() (vec, vec) {
 			middle := foot(k.center.at(), a.at(), b.at())
 			half := scaled(unit(b.at()-a.at()), halfChord(k.radius, norm(middle-k.center.at())))
@@ -143,7 +143,7 @@ func meet(c *call) starlark.Value {
 }
 
 func touch(c *call) starlark.Value {
-	p, k := c.point(), c.circle()
+	p, k := c.point(), c.compass()
 	return c.both("the point is inside the circle, so it has no tangent", func() (vec, vec) {
 		length := halfChord(norm(p.at()-k.center.at()), k.radius)
 		return apex(p.at(), k.center.at(), length, k.radius), apex(k.center.at(), p.at(), k.radius, length)

@@ -18,7 +18,7 @@ type segment struct {
 	line          int
 }
 
-const overshoot = 0.22
+const overshoot = 0.15
 
 func (g *segment) String() string  { return run{g.a, g.b}.String() }
 func (g *segment) direction() vec  { return g.b.at() - g.a.at() }

@@ -3,6 +3,8 @@ package figure
 import (
 	"fmt"
 	"math"
+	"math/cmplx"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -121,6 +123,7 @@ func declarations() map[string]builtin {
 		"is_rectangle":     quadrilateral("rectangle", perpendicular),
 		"is_rhombus":       quadrilateral("rhombus", congruent),
 		"is_square":        quadrilateral("square", perpendicular, congruent),
+		"similar":          similar,
 		"is_regular":       isRegular,
 	}
 }
@@ -294,4 +297,27 @@ func isRegular(c *call) starlark.Value {
 		kind = "equilateral"
 	}
 	return equation(phrase("%s is %s", r, kind), zeros...)
+}
+
+// similar matches two polygons corner by corner; one may be the other's mirror image.
+func similar(c *call) starlark.Value {
+	r, s := run(toPoints(spread(c.value()), 3)), run(toPoints(spread(c.value()), 3))
+	if len(r) != len(s) {
+		failf("needs two lists of as many points")
+	}
+	use(slices.Concat(r, s)...)
+	r.checkSimple()
+	s.checkSimple()
+	mirrored := r.around(cross)*s.around(cross) < 0
+	shape := func(of run, i int) vec { return (of[i].at() - of[0].at()) / (of[1].at() - of[0].at()) }
+	var zeros []func() float64
+	for i := 2; i < len(r); i++ {
+		zeros = append(zeros, vanishes(func() vec {
+			if mirrored {
+				return shape(r, i) - cmplx.Conj(shape(s, i))
+			}
+			return shape(r, i) - shape(s, i)
+		})...)
+	}
+	return equation(phrase("%s is similar to %s", r, s), zeros...)
 }

@@ -14,12 +14,19 @@ func (s *scene) readPicture() {
 	if len(s.segments)+len(s.arcs)+len(s.graphs) == 0 && s.axes == nil {
 		failf("the program draws nothing; call draw, polygon, axes or a chart")
 	}
+	lines := s.straightLines()
 	for _, p := range s.pointsWhere(func(p *point) bool { return p.used }) {
-		through := s.strokesThrough(p)
+		through := s.curvesThrough(p)
+		strokes := len(through)
+		for _, l := range lines {
+			if onSegment(p.at(), l[0], l[1]) {
+				strokes++
+			}
+		}
 		// A crossing is there for all to see, even if nothing marks it. A circle's center is never found that way.
 		isCenter := slices.ContainsFunc(s.circles, func(k *circle) bool { return k.center == p })
-		if p.visible = p.visible || len(through) > 1 && !isCenter; p.visible {
-			for _, k := range through {
+		if p.visible = p.visible || strokes > 1 && !isCenter; p.visible {
+			for _, k := range append(s.segmentsThrough(p), through...) {
 				s.give(k, p.line, true)
 			}
 		}
@@ -32,12 +39,16 @@ func (s *scene) readPicture() {
 	}
 }
 
-func (s *scene) strokesThrough(p *point) (through []*condition) {
+func (s *scene) segmentsThrough(p *point) (through []*condition) {
 	for _, g := range s.segments {
 		if a, b := g.ends(); p != g.a && p != g.b && onSegment(p.at(), a, b) {
 			through = append(through, onLine(p, g))
 		}
 	}
+	return through
+}
+
+func (s *scene) curvesThrough(p *point) (through []*condition) {
 	for _, k := range s.circles {
 		if slices.ContainsFunc(s.arcs, func(a *arc) bool { return a.circle == k && a.holds(p.at()) }) {
 			through = append(through, onCircle(p, k))
@@ -85,12 +96,15 @@ func (s *scene) readStraightJoins() {
 // readCenters reports what circles assume by sharing their center with something else. No picture shows that.
 func (s *scene) readCenters() {
 	for i, k := range s.circles {
-		if k.center.visible || k.center.name != "" {
-			s.give(equation(phrase("%s is the center of its circle", k.center)), k.center.line, false)
-		}
-		if slices.ContainsFunc(s.circles[:i], func(l *circle) bool { return l.center == k.center }) {
+		switch {
+		case k.center.used && len(s.circles) == 1:
+			s.give(equation(phrase("%s is the center of the circle", k.center)), k.center.line, false)
+		case slices.ContainsFunc(s.circles[:i], func(l *circle) bool { return l.center == k.center }):
 			s.give(equation(phrase("the circles about %s are concentric", k.center)), k.center.line, false)
+		case k.center.used:
+			s.give(equation(phrase("%s is the center of a circle", k.center)), k.center.line, false)
 		}
+		use(k.center)
 	}
 }
 

@@ -115,7 +115,7 @@ func markRight(c *call) starlark.Value {
 	c.giveValue(angleOf(a, vertex, b), constant(90), nil, true)
 	c.mark(func(v *canvas) {
 		at := v.at(vertex.at())
-		u, w := unit(v.at(a.at())-at)*13, unit(v.at(b.at())-at)*13
+		u, w := unit(v.at(a.at())-at)*15, unit(v.at(b.at())-at)*15
 		v.stroke(accent, at+u, at+u+w, at+w)
 	})
 	return starlark.None
@@ -142,7 +142,7 @@ func markArc(c *call) starlark.Value {
 func markArea(c *call) starlark.Value {
 	corners := run(toPoints(spread(c.value()), 3))
 	c.needSides(append(corners, corners[0])...)
-	text := "area " + c.printed(areaOf(corners))
+	text := "area = " + c.printed(areaOf(corners))
 	c.mark(func(v *canvas) { v.label(angleLabel, text, near(v.at(centroid(places(corners))), v.middle)) })
 	return starlark.None
 }
@@ -183,7 +183,7 @@ func markSides(kind int, relation func(g, h *segment) *condition, symbol func(v 
 				}
 				at, along := v.clearSpot(from, to), unit(to-from)
 				for n := range strokes {
-					symbol(v, at+scaled(along, 6*float64(n)-3*float64(strokes-1)), along)
+					symbol(v, at+scaled(along, 7*float64(n)-3.5*float64(strokes-1)), along)
 				}
 			})
 		}

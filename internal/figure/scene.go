@@ -11,6 +11,7 @@ import (
 
 const (
 	maxPoints     = 200
+	maxCircles    = 50
 	maxCoordinate = 1e6
 )
 
@@ -148,10 +149,13 @@ func (k *circle) Type() string        { return "circle" }
 func (k *circle) AttrNames() []string { return []string{"center"} }
 
 func (k *circle) String() string {
-	if k.center.name != "" {
+	switch {
+	case k.center.labelled:
 		return "circle " + k.center.name
+	case k.name != "":
+		return "circle " + k.name
 	}
-	return strings.TrimSpace("circle " + k.name)
+	return "the circle"
 }
 
 func (k *circle) Attr(name string) (starlark.Value, error) {
@@ -166,17 +170,11 @@ func (k *circle) excess(p vec) float64 { return norm(p-k.center.at()) - k.radius
 
 func (k *circle) holds(p vec) bool { return math.Abs(k.excess(p)) <= tolerance*max(1, k.radius) }
 
-func (c *call) newCircle(center *point, radius float64) *circle {
+func newCircle(center *point, radius float64) *circle {
 	if !(radius > tolerance && radius <= maxCoordinate) {
 		failf("the radius must be above 0 and at most %g", maxCoordinate)
 	}
-	if len(c.circles) >= maxPoints {
-		failf("a figure may have at most %d circles", maxPoints)
-	}
-	use(center)
-	k := &circle{center: center, radius: radius}
-	c.circles = append(c.circles, k)
-	return k
+	return &circle{center: center, radius: radius}
 }
 
 // words is text that is put together late, because points get their names when the program ends.
@@ -198,7 +196,9 @@ func (s *scene) adoptNames(globals starlark.StringDict) {
 				v.name = pointName(name)
 			}
 		case *circle:
-			v.name = name
+			if len(s.circles) > 1 {
+				v.name = name
+			}
 		case *quantity:
 			if value := v.eval(); finite(value) {
 				s.named = append(s.named, Measurement{name, value})

@@ -11,7 +11,7 @@ import (
 // Small shakes find a figure that can flex. Large ones find a second, separate figure with the same givens.
 const (
 	smallShake, smallTrials, smallTries = 0.02, 3, 12
-	largeShake, largeTrials             = 0.3, 24
+	largeTrials                         = 28
 	solved                              = 1e-9
 )
 
@@ -57,7 +57,7 @@ func (s *scene) checkDetermined() {
 		}
 	}
 	for i := range largeTrials {
-		trial(largeShake * float64(1+i%3) / 3)
+		trial([]float64{0.1, 0.2, 0.3, 1}[i%4])
 	}
 	if i := slices.Index(varied, false); i >= 0 {
 		failAt(s.frees[i].line, "%s is declared free, but the givens fix it", s.frees[i])
@@ -147,8 +147,21 @@ func (s *scene) layout() (sides []int8) {
 			note(t * (1 - t))
 		}
 	}
-	for _, k := range s.circles {
+	for i, k := range s.circles {
 		note(k.radius / size / 100)
+		for _, g := range s.segments {
+			// A circle is on one side only of a line that does not cut it.
+			side := offset(k.center.at(), g.a.at(), g.b.at())
+			if math.Abs(side) < k.radius*(1-looseTolerance) {
+				side = 0
+			}
+			note(side / size)
+		}
+		for _, l := range s.circles[:i] {
+			apart := norm(k.center.at() - l.center.at())
+			note((apart - k.radius - l.radius) / size)
+			note((apart - math.Abs(k.radius-l.radius)) / size)
+		}
 	}
 	for _, value := range s.values {
 		note(*value)

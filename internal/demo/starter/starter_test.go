@@ -2,9 +2,11 @@ package starter
 
 import (
 	"bytes"
+	"errors"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -112,5 +114,24 @@ func TestWriteTwiceGivesOneCorpus(t *testing.T) {
 func BenchmarkSeeds(b *testing.B) {
 	for b.Loop() {
 		Seeds()
+	}
+}
+
+func TestEveryGivenMatters(t *testing.T) {
+	for _, s := range Seeds()[:18] {
+		for line := range strings.Lines(s.Program) {
+			// Points on an axis can be read without their marks.
+			if !strings.HasPrefix(line, "mark_") && !strings.HasPrefix(line, "given(") || strings.HasPrefix(line, "mark_point") {
+				continue
+			}
+			without := strings.Replace(s.Program, line, "", 1)
+			if !slices.ContainsFunc(append(s.More, s.Problem), func(p Problem) bool {
+				var fault *figure.ProgramError
+				_, err := figure.Measure(s.ID, []byte(strings.Replace(without, "ask("+s.Ask, "ask("+p.Ask, 1)))
+				return errors.As(err, &fault) && fault.Underdetermined
+			}) {
+				t.Errorf("%s: no problem is refused without %s", s.ID, line)
+			}
+		}
 	}
 }
