@@ -200,6 +200,10 @@ func (c chooser) score(r role, path fieldPath) (int, bool) {
 			score -= byContent
 		}
 		return score, most(values, hasText)
+	case solution:
+		if !slices.ContainsFunc(c.sample, func(fields object) bool { return holdsWork(textOf(path.in(fields)), textOf(c.value(answer, fields))) }) {
+			score += byContent // TRL and ms-swift keep the bare answer under this name
+		}
 	case options:
 		return score, true
 	case source: // a page reference is no use as a filter
