@@ -20,8 +20,8 @@ func TestExportCommand(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	check(os.WriteFile("one.csv", []byte("question\nFind x.\n"), 0o644))
-	check(os.WriteFile("two.csv", []byte("question\n"+known+"\n"), 0o644))
+	check(os.WriteFile("one.csv", []byte("question,answer\nFind x.,1\n"), 0o644))
+	check(os.WriteFile("two.csv", []byte("question,answer\n"+known+",10\n"), 0o644))
 	for at, question := range []string{"Find x.", known} {
 		run, err := runstore.Create("ab"[at:at+1], runstore.Manifest{})
 		check(err)

@@ -137,7 +137,7 @@ func TestAFamilyStaysOnOneSideWhateverElseIsExported(t *testing.T) {
 }
 
 func TestTheSplitNeverChangesBetweenReleases(t *testing.T) {
-	if digest, err := ingest.PixelDigest(drawing(1)); digest != "PINNED" {
+	if digest, err := ingest.PixelDigest(drawing(1)); digest != "7a4adeaa833dfaba89ee649b1ceb03f7" {
 		t.Errorf("the digest is %s (%v), so pictures would change sides", digest, err)
 	}
 }
