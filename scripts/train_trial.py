@@ -9,13 +9,21 @@ import shutil
 import sys
 from pathlib import Path
 
+import diffusers
 import torch
+import transformers
 from huggingface_hub import snapshot_download
+from peft import PeftModel
 from PIL import Image, ImageDraw
 from transformers import AutoModelForImageTextToText, AutoProcessor, AutoTokenizer
 
 SOLVER = "HuggingFaceTB/SmolVLM-256M-Instruct"
 SIDE = 128
+CHAT = (
+    "{% for turn in messages %}<|im_start|>{{ turn.role }}\n{% for part in turn.content %}"
+    "{{ '<|vision_start|><|image_pad|><|vision_end|>' if part.type == 'image' else part.text }}"
+    "{% endfor %}<|im_end|>\n{% endfor %}{% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}"
+)
 
 
 def prepare_solver(folder: Path) -> None:
@@ -30,25 +38,38 @@ def prepare_solver(folder: Path) -> None:
         (folder / name).write_text(json.dumps(json.loads((source / name).read_text()) | changes))
 
 
-def prepare_generator(folder: Path, tokenizer_folder: Path) -> None:
-    """Qwen-Image's architecture, tiny and with random weights."""
-    import diffusers
-    from transformers import Qwen2_5_VLConfig, Qwen2_5_VLForConditionalGeneration
-
+def prepare_qwen(folder: Path, tokenizer_folder: Path) -> None:
+    """Qwen2.5-VL's architecture and form of chat, tiny and with random weights."""
     torch.manual_seed(0)
-    tokenizer = AutoTokenizer.from_pretrained(tokenizer_folder)
+    marks = {
+        "image_token": "<|image_pad|>",
+        "video_token": "<|video_pad|>",
+        "vision_start_token": "<|vision_start|>",
+        "vision_end_token": "<|vision_end|>",
+    }
+    tokenizer = AutoTokenizer.from_pretrained(tokenizer_folder, eos_token="<|im_end|>", pad_token="<|endoftext|>")
+    tokenizer.add_tokens(list(marks.values()), special_tokens=True)
     text = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "vocab_size": len(tokenizer)}
     heads = {"num_attention_heads": 2, "num_key_value_heads": 2, "bos_token_id": 0, "eos_token_id": 2}
     rope = {"rope_parameters": {"rope_type": "default", "mrope_section": [1, 1, 2], "rope_theta": 1e6}}
     vision = {"depth": 1, "hidden_size": 16, "intermediate_size": 16, "num_heads": 2, "out_hidden_size": 16}
-    config = Qwen2_5_VLConfig(text_config=text | heads | rope, vision_config=vision)
+    ids = {f"{name}_id": tokenizer.convert_tokens_to_ids(mark) for name, mark in marks.items()}
+    config = transformers.Qwen2_5_VLConfig(text_config=text | heads | rope, vision_config=vision, **ids)
+    transformers.Qwen2_5_VLForConditionalGeneration(config).save_pretrained(folder)
+    transformers.Qwen2_5_VLProcessor(
+        transformers.Qwen2VLImageProcessor(), tokenizer, transformers.Qwen2VLVideoProcessor(), chat_template=CHAT
+    ).save_pretrained(folder)
+
+
+def prepare_generator(folder: Path, encoder_folder: Path) -> None:
+    """Qwen-Image's architecture, tiny and with random weights."""
     diffusers.QwenImagePipeline(
         scheduler=diffusers.FlowMatchEulerDiscreteScheduler(use_dynamic_shifting=True),
         vae=diffusers.AutoencoderKLQwenImage(
             base_dim=8, z_dim=4, num_res_blocks=1, latents_mean=[0.0] * 4, latents_std=[1.0] * 4
         ),
-        text_encoder=Qwen2_5_VLForConditionalGeneration(config),
-        tokenizer=tokenizer,
+        text_encoder=AutoModelForImageTextToText.from_pretrained(encoder_folder),
+        tokenizer=AutoTokenizer.from_pretrained(encoder_folder),
         transformer=diffusers.QwenImageTransformer2DModel(
             in_channels=16,
             out_channels=4,
@@ -63,7 +84,8 @@ def prepare_generator(folder: Path, tokenizer_folder: Path) -> None:
 
 def prepare(folder: Path) -> None:
     prepare_solver(folder / "solver-base")
-    prepare_generator(folder / "generator-base", folder / "solver-base")
+    prepare_qwen(folder / "qwen-base", folder / "solver-base")
+    prepare_generator(folder / "generator-base", folder / "qwen-base")
     problems = []
     for colour, side in (("red", 37), ("blue", 43)):
         picture = Image.new("RGB", (SIDE, SIDE), "white")
@@ -85,8 +107,6 @@ def prepare(folder: Path) -> None:
 def likelihood(folder: Path, checkpoints: list[str]) -> None:
     """Prints the references' mean log-probability a token, for the base and then for each checkpoint.
     It shares no code with the recipe that it checks."""
-    from peft import PeftModel
-
     processor = AutoProcessor.from_pretrained(folder / "solver-base")
     model = AutoModelForImageTextToText.from_pretrained(folder / "solver-base", dtype=torch.float32)
     batches = []

@@ -113,6 +113,27 @@ func TestTrialServeAndBuildOn(t *testing.T) {
 	check(t, err)
 }
 
+// The default solver's architecture, on pictures of two shapes and on text that holds its own special tokens.
+func TestTrialQwen(t *testing.T) {
+	problems := trialProblems(t)
+	problems[0].Instructions, problems[0].Question = "Think.", "In <|image_pad|>, find the area."
+	problems[1].Picture, problems[1].Reference = newBench(t).picture("large.png", 300), ""
+	model := trialPath("qwen-base")
+	for _, name := range []string{"qwen-lora", "qwen-full"} {
+		o := trialSolver(t, name)
+		o.Model, o.Full, o.Steps, o.Batch, o.Group, o.MaxTokens = model, name == "qwen-full", 2, 2, 4, 24
+		_, err := Solver(t.Context(), problems, o)
+		check(t, err)
+		steps, err := Metrics(o.Dir)
+		check(t, err)
+		equal(t, steps[1].Injected, 0.5)
+		model = o.Dir
+	}
+	server, err := Serve(t.Context(), ServeOptions{Runtime: trialRuntime(t), Model: model})
+	check(t, err)
+	server.Stop()
+}
+
 func TestTrialGenerator(t *testing.T) {
 	var drawings []Drawing
 	for _, p := range trialProblems(t) {

@@ -101,7 +101,9 @@ def main(job: Job) -> None:
     else:
         # With alpha equal to the rank the scale is 1, which is what load_lora_weights assumes.
         model = get_peft_model(model, LoraConfig(r=job["rank"], lora_alpha=job["rank"], target_modules=ATTENTION))
-    fit(job, FlowTrainer(schedule, model=model, args=args, train_dataset=files, data_collator=load_pair))
+    trainer = FlowTrainer(schedule, model=model, args=args, train_dataset=files, data_collator=load_pair)
+    torch.manual_seed(job["seed"] + args.process_index)  # each GPU draws its own noise
+    fit(job, trainer)
 
 
 def load_pair(batch: list[Path]) -> dict[str, torch.Tensor]:
