@@ -26,14 +26,14 @@ CHAT = (
 )
 
 
-def prepare_solver(folder: Path) -> None:
-    """SmolVLM's own weights, shown one small tile in place of seventeen large ones."""
+def prepare_solver(folder: Path, tile: int) -> None:
+    """SmolVLM's own weights, shown one tile in place of seventeen."""
     source = Path(snapshot_download(SOLVER, ignore_patterns=["onnx/*"]))
     shutil.copytree(source, folder, dirs_exist_ok=True)
-    edge = {"longest_edge": SIDE}
+    edge = {"longest_edge": tile}
     for name, changes in {
         "preprocessor_config.json": {"do_image_splitting": False, "size": edge, "max_image_size": edge},
-        "processor_config.json": {"image_seq_len": (SIDE // 64) ** 2},
+        "processor_config.json": {"image_seq_len": (tile // 64) ** 2},
     }.items():
         (folder / name).write_text(json.dumps(json.loads((source / name).read_text()) | changes))
 
@@ -83,7 +83,8 @@ def prepare_generator(folder: Path, encoder_folder: Path) -> None:
 
 
 def prepare(folder: Path) -> None:
-    prepare_solver(folder / "solver-base")
+    prepare_solver(folder / "solver-base", 128)  # quick, but it sees next to nothing
+    prepare_solver(folder / "sighted-base", 512)
     prepare_qwen(folder / "qwen-base", folder / "solver-base")
     prepare_generator(folder / "generator-base", folder / "qwen-base")
     problems = []

@@ -77,9 +77,13 @@ func TestTrialInjection(t *testing.T) {
 	}
 }
 
-func TestTrialServeAndBuildOn(t *testing.T) {
+func TestTrialServe(t *testing.T) {
 	problems := trialProblems(t)
-	server, err := Serve(t.Context(), ServeOptions{Runtime: trialRuntime(t), Model: trialPath("with")})
+	o := trialSolver(t, "sighted")
+	o.Model, o.Steps = trialPath("sighted-base"), 1
+	_, err := Solver(t.Context(), problems, o)
+	check(t, err)
+	server, err := Serve(t.Context(), ServeOptions{Runtime: o.Runtime, Model: o.Dir})
 	check(t, err)
 	defer server.Stop()
 	config := openai.DefaultConfig("")
@@ -103,14 +107,7 @@ func TestTrialServeAndBuildOn(t *testing.T) {
 		if !strings.Contains(strings.ToLower(ask(p, "What color is the square?")), colour) {
 			t.Errorf("the solver does not see that the square is %s", colour)
 		}
-		ask(p, p.Question)
 	}
-	server.Stop()
-
-	next := trialSolver(t, "next")
-	next.Model, next.Steps = trialPath("with"), 1
-	_, err = Solver(t.Context(), problems, next)
-	check(t, err)
 }
 
 // The default solver's architecture, on pictures of two shapes and on text that holds its own special tokens.
@@ -119,7 +116,7 @@ func TestTrialQwen(t *testing.T) {
 	problems[0].Instructions, problems[0].Question = "Think.", "In <|image_pad|>, find the area."
 	problems[1].Picture, problems[1].Reference = newBench(t).picture("large.png", 300), ""
 	model := trialPath("qwen-base")
-	for _, name := range []string{"qwen-lora", "qwen-full"} {
+	for _, name := range []string{"qwen-lora", "qwen-more", "qwen-full"} {
 		o := trialSolver(t, name)
 		o.Model, o.Full, o.Steps, o.Batch, o.Group, o.MaxTokens = model, name == "qwen-full", 2, 2, 4, 24
 		_, err := Solver(t.Context(), problems, o)

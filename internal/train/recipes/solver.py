@@ -17,6 +17,8 @@ from link import Job, RefusalError, emit
 
 Row = dict[str, Any]
 
+SCORES = {"equal": 1.0, "different": 0.0, "unsure": 0.0}
+
 
 class Grader:
     """The grading command, held open: one JSON line in, one out."""
@@ -29,9 +31,9 @@ class Grader:
         assert self.process.stdout
         try:
             self.process.stdin.write(json.dumps({"gold": answer, "pred": reply}).encode() + b"\n")
-            return float(json.loads(self.process.stdout.readline())["verdict"] == "equal")
+            return SCORES[json.loads(self.process.stdout.readline())["verdict"]]
         except (OSError, ValueError, KeyError) as error:
-            raise RefusalError("the grader gave no verdict: the log has its output") from error
+            raise RefusalError("the grader gave no verdict: check that `mmforge grade 1 1` works") from error
 
 
 class ReferenceTrainer(GRPOTrainer):
