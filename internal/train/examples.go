@@ -18,6 +18,8 @@ import (
 	_ "golang.org/x/image/bmp"
 	_ "golang.org/x/image/tiff"
 	_ "golang.org/x/image/webp"
+
+	"mmforge/internal/answer"
 )
 
 // A Problem is one example for the solver.
@@ -53,29 +55,13 @@ func prepareProblems(given []Problem, noReference bool) ([]Problem, string, erro
 		if err := d.add(&p.Picture, p.Instructions, p.Question, p.Answer, p.Reference); err != nil {
 			return nil, "", fmt.Errorf("problem %d: %w", i+1, err)
 		}
-		p.Reference = strings.TrimSpace(p.Reference)
-		switch {
-		case noReference:
+		if noReference || blank(p.Reference) {
 			p.Reference = ""
-		case p.Reference != "" && !strings.Contains(p.Reference, `\boxed`):
-			// The reference is scored as right, so it has to end as a right reply does.
-			p.Reference += "\n\n\\boxed{" + bareMath(p.Answer) + "}"
+		} else {
+			p.Reference = answer.Conclude(p.Reference, p.Answer) // it is scored as right, so it has to be
 		}
 	}
 	return problems, d.String(), nil
-}
-
-// bareMath takes the delimiters off an answer that is one formula.
-func bareMath(answer string) string {
-	answer = strings.TrimSpace(answer)
-	for _, pair := range [][2]string{{"$$", "$$"}, {"$", "$"}, {`\(`, `\)`}, {`\[`, `\]`}} {
-		rest, opens := strings.CutPrefix(answer, pair[0])
-		inner, closes := strings.CutSuffix(rest, pair[1])
-		if opens && closes && !strings.Contains(inner, pair[1]) {
-			return strings.TrimSpace(inner)
-		}
-	}
-	return answer
 }
 
 func prepareDrawings(given []Drawing) ([]Drawing, string, error) {

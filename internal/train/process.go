@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -72,8 +73,8 @@ func (s *session) start(l launch) (*process, error) {
 			line, err := lines.ReadBytes('\n')
 			if e := (event{}); json.Unmarshal(line, &e) == nil && e.Event != "" {
 				p.events <- e
-			} else {
-				_, _ = s.log.Write(line)
+			} else if line = bytes.TrimSpace(line); len(line) > 0 {
+				_, _ = fmt.Fprintf(s.log, "%s%s\n", stdoutMark, line)
 			}
 			if err != nil {
 				return
@@ -178,10 +179,18 @@ func (s *session) fail(err error) error {
 	return fmt.Errorf("%w (see %s)", err, s.log.Name())
 }
 
+// stdoutMark sets apart the log's lines from stdout, which reach it late and so out of order.
+const stdoutMark = "stdout: "
+
+// lastLogged returns the last line of stderr.
 func (s *session) lastLogged() string {
 	data, _ := os.ReadFile(s.log.Name())
-	data = bytes.TrimSpace(data)
-	return brief(string(data[bytes.LastIndexAny(data, "\r\n")+1:]))
+	for _, line := range slices.Backward(strings.Split(string(data), "\n")) {
+		if !blank(line) && !strings.HasPrefix(line, stdoutMark) {
+			return brief(line)
+		}
+	}
+	return ""
 }
 
 func brief(text string) string { return fmt.Sprintf("%.400s", plain.Line(text)) }

@@ -79,7 +79,8 @@ func (s *session) serve(ctx context.Context, w weights) (*Server, error) {
 	var fault event
 	go func() {
 		defer close(gone)
-		for fault = range p.events { //nolint:revive // it reports nothing but a fault
+		for e := range p.events {
+			fault = e // it reports nothing else
 		}
 	}()
 	server := &Server{BaseURL: "http://" + loopback + ":" + port + "/v1", Model: model}
