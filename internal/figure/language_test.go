@@ -29,6 +29,7 @@ func TestMeasuredAnswers(t *testing.T) {
 		"one of two cases":    {ambiguous + "given(greater(angle(A, C, B), 90)); ask(dist(A, C), digits=2)", "3.93", "∠ACB > 90"},
 		"undrawn point":       {markedRight + "M = midpoint(A, C); given(is_midpoint(M, A, C)); ask(dist(B, M))", "2.5", "M is the midpoint of AC"},
 		"triangles counted":   {rightTriangle + "draw(A, midpoint(B, C)); draw(B, midpoint(A, C)); ask(count_triangles())", "8", ""},
+		"crowded corners":     {"P = [polar(point(0, 0), 5, 9 * i) for i in range(40)]; polygon(P); ask(count_triangles())", "0", ""},
 		"bars counted":        {bars + "ask(count([greater(x, 5) for x in v]))", "2", ""},
 		"two series":          {"a, b = line_chart([2020, 2021], {'p': [1, 4], 'q': [3, 2]}, numbers=False); ask(a[1] - b[0])", "1", ""},
 		"incircle": {markedRight + "k = incircle(A, B, C); draw(k); given(tangent(A, B, k), tangent(B, C, k), tangent(C, A, k)); ask(area(k))",

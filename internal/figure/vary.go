@@ -12,7 +12,9 @@ import (
 const (
 	smallShake, smallTrials, smallTries = 0.02, 3, 12
 	largeTrials                         = 28
-	solved                              = 1e-9
+	// A shake that reorders close points makes another picture, so it is halved, down to one too small to matter.
+	tinyShake = 0.002
+	solved    = 1e-9
 )
 
 // checkDetermined shakes every point, radius and unknown, lets the givens pull them back, and measures the answer again.
@@ -34,7 +36,7 @@ func (s *scene) checkDetermined() {
 			yardstick = moved
 		}
 		miss := system.solve()
-		if !(miss < solved) || !s.inequalitiesHold() || shake > smallShake && !keeps(layout, s.layout()) {
+		if !(miss < solved) || !s.inequalitiesHold() || shake > tinyShake && !keeps(layout, s.layout()) {
 			return false
 		}
 		// Where curves touch, a point is only as exact as the square root of the equations' error.
@@ -52,7 +54,7 @@ func (s *scene) checkDetermined() {
 		if try == smallTries {
 			failAt(s.asked.line, "cannot check that the givens determine the answer, because the figure is nearly degenerate; spread the points out")
 		}
-		if trial(smallShake / float64(1+try-passed)) {
+		if trial(max(tinyShake, math.Ldexp(smallShake, passed-try))) {
 			passed++
 		}
 	}

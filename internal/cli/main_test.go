@@ -1,0 +1,13 @@
+package cli
+
+import (
+	"os"
+	"testing"
+
+	"mmforge/internal/figure"
+)
+
+func TestMain(m *testing.M) {
+	figure.ServeChild()
+	os.Exit(m.Run())
+}
