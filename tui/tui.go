@@ -85,18 +85,22 @@ func Run(ctx context.Context, options Options) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
+	_, err = tea.NewProgram(a, options.program(ctx)...).Run()
+	a.close()
+	if ctx.Err() != nil && !errors.Is(err, tea.ErrProgramPanic) {
+		err = nil
+	}
+	return a.outcome, err
+}
+
+func (options Options) program(ctx context.Context) []tea.ProgramOption {
 	settings := []tea.ProgramOption{
 		tea.WithContext(ctx), tea.WithOutput(options.Out), tea.WithoutSignalHandler(), tea.WithFPS(120), options.Graphics.ProgramOption(),
 	}
 	if options.In != nil {
 		settings = append(settings, tea.WithInput(options.In))
 	}
-	_, err = tea.NewProgram(a, settings...).Run()
-	a.close()
-	if ctx.Err() != nil && !errors.Is(err, tea.ErrProgramPanic) {
-		err = nil
-	}
-	return a.outcome, err
+	return settings
 }
 
 func newApp(ctx context.Context, options Options) (*app, error) {

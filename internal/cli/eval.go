@@ -17,6 +17,7 @@ import (
 	"mmforge/pipeline/eval"
 	"mmforge/prompts"
 	"mmforge/runstore"
+	"mmforge/runstore/export"
 )
 
 var _ = register(evalCommand)
@@ -51,7 +52,7 @@ With the same --run-dir it resumes, and pays for no reply twice.`,
 	set.StringVar(&f.input.Images, "images", "", "one more folder that pictures may come from")
 	set.StringArrayVar(&f.pairs, "map", nil, "which field holds what, such as question=stem, as for ingest")
 	set.StringVar(&f.input.OptionBase, "option-base", "", "0 or 1, where answers are option numbers, as for ingest")
-	set.Float64Var(&f.testShare, "test-share", 0.1, "the size of a run's test split, as for export")
+	set.Float64Var(&f.testShare, "test-share", export.DefaultTestShare, "the size of a run's test split, as for export")
 	set.IntVar(&f.exam.Samples, "samples", 1, "replies to each problem")
 	set.BoolVar(&f.exam.NoJudge, "no-judge", false, "rules only: what they can't call right is wrong")
 	set.BoolVar(&f.exam.Diagrams, "diagrams", false, "have the judge score the input's pictures against their instructions")
@@ -156,5 +157,9 @@ func (f *evalFlags) prepare(ctx context.Context, run *runstore.Run) (census eval
 	}
 	f.input.Unlabelled = x.Diagrams
 	x.Source = eval.Dataset(f.input)
+	if scored, err := runstore.Open(f.input.Path); err == nil && !x.Diagrams {
+		_ = scored.Close()
+		x.Source = eval.TestSplit(f.input.Path, f.testShare)
+	}
 	return x.Count(ctx)
 }

@@ -83,11 +83,17 @@ type settingsFlags struct {
 	preset string
 }
 
+// addSettingsFlags is addFileFlags for a command that calls models.
 func addSettingsFlags(cmd *cobra.Command, groups ...flagGroup) *settingsFlags {
-	f := &settingsFlags{set: cmd.Flags(), groups: groups}
-	f.set.SortFlags = false
+	f := addFileFlags(cmd, groups...)
 	f.set.StringVar(&f.from.APIKey, "api-key", "", "the main endpoint's key (or set AIHUBMIX_API_KEY, or MMFORGE_API_KEY)")
 	f.set.StringVar(&f.from.BaseURL, "base-url", "", "the main endpoint (default "+config.DefaultBaseURL+")")
+	return f
+}
+
+func addFileFlags(cmd *cobra.Command, groups ...flagGroup) *settingsFlags {
+	f := &settingsFlags{set: cmd.Flags(), groups: groups}
+	f.set.SortFlags = false
 	f.set.StringVar(&f.from.File, "config", "", "the settings file (default "+config.FileName+")")
 	f.bind(f.set, new(config.Defaults()))
 	return f

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"sync"
 
@@ -16,6 +17,7 @@ import (
 	"mmforge/pipeline/engine"
 	"mmforge/prompts"
 	"mmforge/runstore"
+	"mmforge/runstore/export"
 )
 
 // Command is the Manifest.Command of an evaluation's folder.
@@ -29,6 +31,26 @@ func Dataset(input ingest.Input) Source {
 	return func(ctx context.Context, visit func(ingest.Row) error) error {
 		_, err := ingest.Read(ctx, input, visit)
 		return err
+	}
+}
+
+// TestSplit reads the problems of a run that export and train hold out.
+func TestSplit(runDir string, share float64) Source {
+	return func(ctx context.Context, visit func(ingest.Row) error) error {
+		_, rows, err := export.Split(ctx, runDir, share)
+		if err != nil {
+			return err
+		}
+		for i, held := range rows {
+			row := ingest.Row{Place: ingest.Place{File: held.Run, Row: i + 1}, ID: held.ID, Question: held.Question, Answer: held.Answer, Category: held.Category}
+			if row.Picture, err = os.ReadFile(held.Picture); err != nil {
+				return err
+			}
+			if err := visit(row); err != nil {
+				return err
+			}
+		}
+		return nil
 	}
 }
 
