@@ -22,7 +22,7 @@ func (w *work) generate(ctx context.Context) ([]runstore.Problem, error) {
 		commission.Seeds = append(commission.Seeds, prompts.Seed{Question: seed.Question, Answer: seed.Answer})
 	}
 	var problems []runstore.Problem
-	nextTriple := 0
+	nextTriple := w.stamps[0].Revision * w.settings.PerImage * maxRounds // a rerun gets other triples
 	for pass := 1; pass <= w.stamps[0].Passes; pass++ {
 		wanted := len(problems) + w.settings.PerImage
 		for round := 1; round <= maxRounds && len(problems) < wanted; round++ {
