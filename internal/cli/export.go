@@ -3,7 +3,6 @@ package cli
 import (
 	"fmt"
 	"io"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -117,36 +116,8 @@ func (l *listFlags) distribute(args []string) error {
 }
 
 func printExportReport(out io.Writer, r *export.Report, o export.Options) {
-	const mostListed = 10
-	line := func(name, text string) { fmt.Fprintf(out, "  %-10s%s\n", name, plain.Line(text)) }
 	fmt.Fprintf(out, "Exported %s as %s to %s\n", pipeline.Count(r.Total(), "problem"), o.Format, plain.Line(o.Out))
-	for _, side := range []export.Side{export.Train, export.Test} {
-		if r.Rows[side] > 0 {
-			line(side.String(), pipeline.Count(r.Rows[side], "problem")+" on "+pipeline.Count(r.Pictures[side], "picture"))
-		}
-	}
-	for _, coverage := range r.Benchmarks {
-		line("checked", coverage.String())
-	}
-	if len(r.LeftOut) > 0 {
-		line("left out", fmt.Sprintf("%d (%s), listed in %s", len(r.LeftOut), r.Omitted(), filepath.Join(o.Out, export.LeftOutFile)))
-	}
-	listed := 0
-	for _, omission := range r.LeftOut {
-		if omission.Reason != export.Duplicate && listed < mostListed {
-			line("", omission.ID+": "+omission.Detail)
-			listed++
-		}
-	}
-	if o.Format == "html" {
-		line("page", filepath.Join(o.Out, export.PageFile))
-	}
-	card := filepath.Join(o.Out, export.CardFile)
-	if r.Batch > 0 {
-		card += fmt.Sprintf(", with the trainer's command for batches of %d", r.Batch)
-	}
-	line("card", card)
-	for _, note := range r.Notes {
-		line("note", note)
+	for _, line := range r.Lines(o, 10) {
+		fmt.Fprintf(out, "  %-10s%s\n", line[0], plain.Line(line[1]))
 	}
 }

@@ -5,20 +5,15 @@
 package export
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"runtime"
-	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
 
 	"mmforge/corpus"
-	"mmforge/corpus/overlap"
-	"mmforge/internal/plain"
 	"mmforge/runstore"
 )
 
@@ -68,60 +63,6 @@ type Row struct {
 	Tries    int    `json:"tries"`    // how often the target tried it
 	Readable bool   `json:"readable"` // the rules can grade its answer
 }
-
-// A Reason is why a chosen problem is not in the export.
-type Reason string
-
-// The reasons.
-const (
-	Duplicate         Reason = "duplicate"
-	Conflict          Reason = "answers conflict"
-	RejectedElsewhere Reason = "rejected as a copy"
-	InBenchmark       Reason = "in a benchmark"
-	BadPicture        Reason = "unreadable picture"
-	Ungradable        Reason = "ungradable answer"
-	NoSolution        Reason = "no solution"
-	NoInstruction     Reason = "no instruction"
-)
-
-// An Omission is a chosen problem that was left out.
-type Omission struct {
-	Run, ID string
-	Reason  Reason
-	Detail  string
-}
-
-// A Report accounts for every chosen problem.
-type Report struct {
-	Rows, Pictures [2]int // by Side
-	LeftOut        []Omission
-	Benchmarks     []overlap.Coverage
-	Simulated      bool
-	Batch          int      // a batch size that fits, if the format is a trainer's
-	Notes          []string // what the user should know before training
-}
-
-// Total is the number of rows written.
-func (r *Report) Total() int { return r.Rows[Train] + r.Rows[Test] }
-
-// Omitted counts what was left out, by reason.
-func (r *Report) Omitted() string {
-	counts := map[Reason]int{}
-	for _, omission := range r.LeftOut {
-		counts[omission.Reason]++
-	}
-	var parts []string
-	for _, reason := range slices.Sorted(maps.Keys(counts)) {
-		parts = append(parts, fmt.Sprintf("%s: %d", reason, counts[reason]))
-	}
-	return strings.Join(parts, ", ")
-}
-
-// The files that every export has, the second only if it would not be empty.
-const (
-	CardFile    = "README.md"
-	LeftOutFile = "left-out.txt"
-)
 
 // Write exports the runs. It is safe while their pipelines run. After an error, the folder is as it was.
 func Write(ctx context.Context, o Options) (*Report, error) {
@@ -230,12 +171,6 @@ func (d *draft) load(p *picture) (f *figure, err error) {
 		err = d.putPicture(d.format.picturePath(f), f.Data)
 	}
 	return f, err
-}
-
-func listOmissions(out *bufio.Writer, omissions []Omission) {
-	for _, o := range omissions {
-		fmt.Fprintf(out, "%s\t%s\t%s\t%s\n", o.Reason, plain.Line(o.Run), plain.Line(o.ID), plain.Line(o.Detail))
-	}
 }
 
 // inOrder runs work on all cores, a bounded stretch ahead of visit, which gets the results in order.
