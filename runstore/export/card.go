@@ -35,9 +35,9 @@ func markdown(text string) string {
 }
 
 // card is a Hugging Face dataset card. It has no date or path, so that the same input gives the same bytes.
-func (d *draft) card() string {
+func (d *draft) card(contents string) string {
 	card := new(strings.Builder)
-	d.frontMatter(card)
+	d.frontMatter(card, contents)
 	fmt.Fprintf(card, "# %s\n\nExported by mmforge as `%s`: %s.\n\n%s\n", d.title(), d.Format, d.format.about, labelling)
 	for _, note := range d.report.Notes {
 		fmt.Fprintf(card, "\n> %s\n", markdown(note))
@@ -61,14 +61,15 @@ func (d *draft) card() string {
 	return card.String()
 }
 
-func (d *draft) frontMatter(card *strings.Builder) {
+func (d *draft) frontMatter(card *strings.Builder, contents string) {
 	task := "visual-question-answering"
 	if d.format.drawings {
 		task = "text-to-image"
 	}
 	fmt.Fprintf(card, "---\nannotations_creators: [machine-generated]\ntask_categories: [%s]\ntags: [mmforge, math, synthetic]\n", task)
 	if d.format.dataFiles != "" {
-		card.WriteString("configs:\n- config_name: default\n  data_files:\n")
+		// load_dataset caches a folder by its name and this block alone, and would else serve an earlier export's rows.
+		fmt.Fprintf(card, "configs:\n- config_name: default\n  description: contents %s\n  data_files:\n", contents)
 		for _, side := range d.sides() {
 			fmt.Fprintf(card, "  - {split: %s, path: %q}\n", side, fileOf(d.format.dataFiles, side))
 		}

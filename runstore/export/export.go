@@ -146,7 +146,14 @@ func (d *draft) write(ctx context.Context) error {
 	if d.format.rewarded {
 		d.put("reward.py", asset("reward.py"))
 	}
-	d.put(CardFile, d.card())
+	if err := d.closeFiles(); err != nil {
+		return err
+	}
+	contents, err := fingerprint(d.dir, ".")
+	if err != nil {
+		return err
+	}
+	d.put(CardFile, d.card(contents))
 	if len(d.report.LeftOut) > 0 {
 		listOmissions(d.file(LeftOutFile), d.report.LeftOut)
 	}

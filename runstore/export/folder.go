@@ -80,7 +80,7 @@ func (f *folder) replaceable() (names []string, err error) {
 	return names, err
 }
 
-// fingerprint covers an entry's names and text. Pictures and Parquet count by their size, which spares reading them.
+// fingerprint covers an entry's names and bytes. Pictures count by their size, which spares reading them.
 func fingerprint(dir, name string) (string, error) {
 	sum := sha256.New()
 	err := fs.WalkDir(os.DirFS(dir), name, func(path string, entry fs.DirEntry, err error) error {
@@ -92,7 +92,7 @@ func fingerprint(dir, name string) (string, error) {
 			return err
 		}
 		fmt.Fprintf(sum, "%q %d\n", path, info.Size())
-		if !info.Mode().IsRegular() || slices.Contains([]string{".png", ".jpg", ".parquet"}, filepath.Ext(path)) {
+		if !info.Mode().IsRegular() || filepath.Ext(path) == ".png" || filepath.Ext(path) == ".jpg" {
 			return nil
 		}
 		file, err := os.Open(filepath.Join(dir, path))

@@ -67,6 +67,21 @@ func TestEachFormatIsReproducibleAndIngestsBack(t *testing.T) {
 	}
 }
 
+func TestOtherRowsGiveOtherFrontMatter(t *testing.T) {
+	var seen []string
+	run := newRun(t, "first", false)
+	for _, answer := range []string{"1", "2"} {
+		put(t, run, "a", drawing(1), problem("Find x.", answer))
+		o := options(t, "verl", run)
+		write(t, o)
+		front, _, _ := strings.Cut(read(t, o.Out, export.CardFile), "\n---")
+		seen = append(seen, front)
+	}
+	if seen[0] == seen[1] {
+		t.Error("load_dataset would serve the first export from its cache")
+	}
+}
+
 func TestTrainersGetOnlyRowsThatTheyCanUse(t *testing.T) {
 	run := newRun(t, "first", false)
 	stored := put(t, run, "a", drawing(1), problem("As <<image>> and <video> show, find x.", "$3$"), problem("Why?", `\frac{1}{`), problem("Find z.", "5"))
