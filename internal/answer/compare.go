@@ -134,7 +134,11 @@ func (c *comparer) compareClocks(gold, pred *expr) Result {
 		if !asRatios {
 			return unsure("a time of day against another kind of answer")
 		}
-		return c.compareRatios(gold, pred)
+		if gold.op != opClock {
+			gold, pred = pred, gold
+		}
+		hours := ratio(integer(secondsOfDay(gold)), integer(3600))
+		return better(c.compareRatios(gold, pred), atBestUnsure(c.compare(hours, pred), "a time of day against a number of hours"))
 	}
 	const halfDay = 12 * 3600
 	a, b := secondsOfDay(gold), secondsOfDay(pred)

@@ -213,7 +213,8 @@ func (c *cursor) degrees(e *expr) *expr {
 
 // primary reads one operand. Of a run such as xy, the last letter takes any exponent, so the rest comes apart as front.
 func (c *cursor) primary() (front, e *expr) {
-	if c.depth++; c.depth > 2*maxDepth {
+	c.steps++
+	if c.depth++; c.depth > 2*maxDepth || c.steps > maxNodes {
 		panic(failure{errTooLarge})
 	}
 	defer func() { c.depth-- }()

@@ -10,6 +10,7 @@ import (
 
 const (
 	maxFormula = 20_000 // bytes in one formula or short answer
+	maxNodes   = 3000   // numbers, words and signs in one
 	maxDepth   = 60     // levels of braces or brackets
 )
 
@@ -77,6 +78,7 @@ func catch(err *error) {
 type parser struct {
 	rest  string
 	depth int
+	nodes int
 }
 
 // parse reads a formula in LaTeX, plain text or Unicode. Math delimiters inside it are skipped.
@@ -123,7 +125,8 @@ func (p *parser) skipSpace() bool {
 const cellEnd = "cell"
 
 func (p *parser) enter() {
-	if p.depth++; p.depth > maxDepth {
+	p.nodes++
+	if p.depth++; p.depth > maxDepth || p.nodes > maxNodes {
 		panic(failure{errTooLarge})
 	}
 }

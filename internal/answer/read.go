@@ -32,6 +32,7 @@ type reader struct {
 	senses reading // which second senses to take
 	met    reading // which notations came up
 	depth  int
+	steps  int // operands read; a failed try at a unit reads some twice
 }
 
 // second notes an ambiguous notation and reports whether to take its second sense.
@@ -112,7 +113,7 @@ func isCounterRange(r row) bool {
 
 // joinThousands makes one number of 1,234 and 1 234. Inside brackets a comma parts coordinates, unless a zero follows it.
 func (rd *reader) joinThousands(r row, top bool) row {
-	if len(r) < 2 {
+	if len(r) < 2 || !slices.ContainsFunc(r[1:], func(n node) bool { return n.kind == number && span(n.text, isDigit) == 3 }) {
 		return r
 	}
 	out, open := make(row, 0, len(r)), 0
@@ -234,7 +235,7 @@ func (rd *reader) side(r row) *expr {
 		sign = 1
 	}
 	if r.at(sign).among("$¥€£") {
-		amount := rd.side(slices.Concat(r[:sign], r[sign+1:]))
+		amount := rd.item(slices.Concat(r[:sign], r[sign+1:]))
 		if amount.op == opQuantity {
 			return amount
 		}

@@ -90,9 +90,9 @@ func (c *calculator) chargeExact(a, b *big.Rat, reduces bool) {
 	if size > 2*maxBits {
 		panic(failure{errTooLarge})
 	}
-	cost := size / 64 * (size / 64)
+	cost := 3 * (size / 64) * (size / 64)
 	if !reduces && a.IsInt() && b.IsInt() {
-		cost /= 16
+		cost /= 48
 	}
 	c.charge(200 + size*2 + cost)
 }

@@ -123,7 +123,7 @@ func trimReason(s string) string {
 // leadingAnswer is the longest run of words at the start of s that reads as a formula, or "".
 func leadingAnswer(s string) string {
 	for s, tries := s[:min(len(s), 80)], 0; s != "" && tries < 12; tries++ {
-		if s = strings.TrimRight(s, " ,;?!"); Readable(s) {
+		if s = strings.TrimRight(s, " ,;?!"); Readable(s) && !strings.Contains(s, ", ") {
 			return s
 		}
 		s = s[:max(strings.LastIndexAny(s, " )"), 0)]
