@@ -25,6 +25,10 @@ func Extract(reply string) (final string, found bool) {
 	reply = withoutThinking(reply)
 	tagged, inTags := lastTag(reply)
 	if inTags {
+		before := strings.TrimSpace(reply[:strings.LastIndex(reply, "<answer>")])
+		if other, ok := lastTag(before); ok && strings.HasSuffix(strings.TrimSuffix(before, " or"), "</answer>") && Compare(other, tagged).Verdict == Different {
+			return hedge(other, tagged), true
+		}
 		reply = tagged
 	}
 	final, boxed := lastBoxes(reply)
@@ -133,7 +137,7 @@ func lastBoxes(reply string) (final string, found bool) {
 	if len(parts) > 1 && strings.Contains(reply[first.end:last.start], "or") {
 		final = strings.Join(parts, " or ")
 	}
-	if isDenied(reply[:first.start]) {
+	if isDenied(reply[:first.start], reply[last.end:]) {
 		return "", true
 	}
 	if other := secondThought(reply[last.end:], final); other != "" {
@@ -208,8 +212,12 @@ func labelBefore(text string) string {
 	return name + " = "
 }
 
-// isDenied reports whether text ends in a "not" that bears on the box after it.
-func isDenied(text string) bool {
+// isDenied reports whether the text just before or after a box says that it is wrong.
+func isDenied(text, after string) bool {
+	after = strings.TrimLeft(after, ` $\)]*`)
+	if strings.HasPrefix(after, "is wrong") || strings.HasPrefix(after, "is incorrect") || strings.HasPrefix(after, "is not correct") {
+		return true
+	}
 	text = strings.TrimRight(text, ` $\([*`)
 	return slices.ContainsFunc([]string{" not", " isn't", " cannot be", " can't be", `\neq`, `\ne`, "不是"}, func(denial string) bool { return strings.HasSuffix(text, denial) })
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 func powerOfTen(n int) *big.Int {
@@ -122,14 +123,14 @@ func (c *cursor) letters(n node) (front, e *expr) {
 		return c.primary() // "the measure of"
 	case n.text == "ℝ" || n.text == "R" && c.peek().is("∖"):
 		return nil, build(opTuple, "()", build(opInfinity, "-"), build(opInfinity, "+"))
-	case strings.Contains("ℤℕℚℂ", n.text):
+	case strings.ContainsAny(n.text, "ℤℕℚℂ"):
 		return nil, build(opText, n.text)
-	case strings.Contains("CAP", n.text) && len(n.text) == 1:
+	case len(n.text) == 1 && strings.ContainsAny(n.text, "CAP"):
 		if e := c.counting(n.text); e != nil {
 			return nil, e
 		}
 	case all(n.text, isUpper):
-	case isProse(n):
+	case isProse(n), !isMathLetter([]rune(n.text)[0]):
 		c.i--
 		c.stuck()
 	case len(n.text) > 1 && isLatin(rune(n.text[0])):
@@ -146,6 +147,9 @@ func (c *cursor) letters(n node) (front, e *expr) {
 	}
 	return front, c.variable(name)
 }
+
+// isMathLetter is false for alphabets in which a run of letters is a word, never a product.
+func isMathLetter(r rune) bool { return isLatin(r) || unicode.In(r, unicode.Greek, unicode.Common) }
 
 // suffix reads the subscripts and primes that are part of a name.
 func (c *cursor) suffix() string {

@@ -241,7 +241,7 @@ func (rd *reader) side(r row) *expr {
 		}
 		return quantity(amount, namedUnit(r[sign].text))
 	}
-	if e := rd.measured(r); e != nil {
+	if e := rd.measured(bareUnit(r)); e != nil {
 		return e
 	}
 	return rd.formula(r)
@@ -287,6 +287,20 @@ func (rd *reader) measured(r row) *expr {
 		return nil
 	}
 	return nil
+}
+
+// bareUnit takes the brackets off a closing unit, as in 12(cm²).
+func bareUnit(r row) row {
+	last := len(r) - 1
+	for i := last - 2; i > 0 && i >= last-6 && r[last].is(")"); i-- {
+		if !r[i].is("(") {
+			continue
+		}
+		if _, length := readUnit(r[i+1 : last]); length == last-i-1 {
+			return slices.Concat(r[:i], r[i+1:last])
+		}
+	}
+	return r
 }
 
 // continues reports whether b is the smaller part of a, as 30 minutes is of 1 hour.

@@ -23,25 +23,24 @@ func isRegion(e *expr) bool {
 	case opSetOp:
 		return true
 	case opRelation:
-		_, subject := subjectOf(e)
-		return subject != ""
+		return subjectOf(e) != ""
 	case opList:
 		return slices.ContainsFunc(e.args, isRegion) && len(variables(e)) <= 1
 	}
 	return false
 }
 
-// subjectOf finds the variable that a chain of inequalities bounds, and the side that holds it.
-func subjectOf(e *expr) (side int, name string) {
+// subjectOf finds the variable that a chain of inequalities bounds, or "".
+func subjectOf(e *expr) string {
 	if strings.Trim(e.name, "<>≤≥≠ ") != "" || len(e.args) > 3 {
-		return 0, ""
+		return ""
 	}
-	side = slices.IndexFunc(e.args, func(e *expr) bool { return e.has(hasVariable) })
+	side := slices.IndexFunc(e.args, func(e *expr) bool { return e.has(hasVariable) })
 	if names := variables(e); len(names) == 1 && (len(e.args) == 2 || side == 1 && !e.args[2].has(hasVariable)) &&
 		!slices.ContainsFunc(e.args, func(e *expr) bool { return e.has(hasVariable) && e.degree() != 1 }) {
-		return side, names[0]
+		return names[0]
 	}
-	return 0, ""
+	return ""
 }
 
 // compareRegions compares two answers of which at least one is an inequality or a union.
@@ -123,7 +122,7 @@ func (c *comparer) regionOf(e *expr) (region, bool) {
 
 // solve gives the solutions of linear inequalities in one variable.
 func (c *comparer) solve(e *expr) (region, bool) {
-	_, name := subjectOf(e)
+	name := subjectOf(e)
 	if name == "" {
 		return nil, false
 	}

@@ -51,7 +51,7 @@ func (c *comparer) compareRelations(a, b *expr) Result {
 }
 
 func isComparison(e *expr) bool {
-	return len(e.args) == 2 && strings.Contains("=≠<>≤≥", e.name) && e.has(hasVariable) && e.args[0].isScalar() && e.args[1].isScalar()
+	return len(e.args) == 2 && strings.ContainsAny(e.name, "=≠<>≤≥") && e.has(hasVariable) && e.args[0].isScalar() && e.args[1].isScalar()
 }
 
 // compareSolutions compares equations or inequalities by moving everything to one side.

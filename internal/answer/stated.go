@@ -70,7 +70,7 @@ func afterCue(s, cue string) (rest string, ok bool) {
 		s = strings.TrimPrefix(s, aside)
 	}
 	for {
-		trimmed := strings.TrimLeft(s, " \t*\"")
+		trimmed := strings.TrimLeft(s, " \t*\"}")
 		before := len(trimmed)
 		for _, verb := range [...]string{"is ", "is:", "is\n", "is*", "are ", "are:", "should be", "would be", "must be", "will be", ":", "：", "=", "\n", "\r", "是", "为"} {
 			trimmed = strings.TrimPrefix(trimmed, verb)

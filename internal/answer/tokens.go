@@ -129,7 +129,7 @@ func appendWord(out row, n node) row {
 }
 
 func areVariables(s string) bool {
-	return len(s) <= 1 && strings.Contains("abhrxyzABCD", s) || s == "rh" || s == "ab" || s == "xy"
+	return s == "" || len(s) == 1 && strings.ContainsAny(s, "abhrxyzABCD") || s == "rh" || s == "ab" || s == "xy"
 }
 
 // spell gives the token that a word stands for.

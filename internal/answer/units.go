@@ -2,6 +2,7 @@ package answer
 
 import (
 	"math/big"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -31,7 +32,7 @@ var unitNames = lookup(`
 	N,newton,牛:1*?newton kN:1000*?newton J,joule,焦:1*?joule kJ:1000*?joule W,watt:1*?watt kW:1000*?watt V,volt:1*?volt
 	Pa,pascal:1*?pascal kPa:1000*?pascal Hz,hertz:1*?hertz Ω,ohm:1*?ohm mol,mole:1*?mole
 	unit,单位,个单位,个单位长度,单位长度:1*any st,nd,rd,th,个,种,条,次,人,名,只,本,张,块,件,棵,根,倍,组,对,辆,页,步,颗,位,道,层:1*any
-	people,children,men,women,sheep,fish,dice,way,time,point,square,cube,side,step,piece,item:1*any`)
+	people,children,men,women,sheep,fish,dice,way,time,point,squares,cubes,side,step,piece,item:1*any`)
 
 // surelyUnits could be products of letters, but never are.
 var surelyUnits = wordSet(`cm mm km dm kg ft yd mph mL ml Hz lbs hrs`)
@@ -101,7 +102,7 @@ func readUnit(r row) (u *unit, length int) {
 			if i++; len(r[i].text) > 1 {
 				name = ""
 			}
-			if name += r[i].text; !strings.Contains("°C °F celsius fahrenheit", name) && !strings.Contains("Celsius Fahrenheit", name) {
+			if name += r[i].text; !slices.Contains([]string{"°c", "°f", "celsius", "fahrenheit"}, strings.ToLower(name)) {
 				break
 			}
 		}

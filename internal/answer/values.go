@@ -57,7 +57,7 @@ func isFamily(e *expr) bool {
 	return len(names) == 1 && isCounter(names[0])
 }
 
-func isCounter(name string) bool { return len(name) == 1 && strings.Contains("kmnN", name) }
+func isCounter(name string) bool { return len(name) == 1 && strings.ContainsAny(name, "kmnN") }
 
 func (c *comparer) compareValues(a, b *expr) Result {
 	if a.has(hasVariable) || b.has(hasVariable) {
@@ -202,14 +202,14 @@ func (c *comparer) outcomeAt(a, b *expr, draw func() point) (o outcome, err erro
 // closeness says whether e, whose value is x, may be exact written to fewer digits.
 func (c *comparer) closeness(e *expr, x, exact value, at point) outcome {
 	gap, size := c.modulus(c.plus(x, exact.neg())), c.modulus(exact)
-	within := func(limit scalar, top, bottom int64) bool {
-		return !c.less(c.mul(limit, scalar{exact: big.NewRat(top, bottom)}), gap)
+	within := func(limit scalar, parts int64) bool {
+		return !c.less(c.mul(limit, scalar{exact: big.NewRat(1, parts)}), gap)
 	}
 	irrational := exact.re.exact == nil
 	if !e.has(hasDecimal) {
 		// A whole number of two digits or more may be "to the nearest whole", or have 3.14 for π.
 		if n := e.without(hasDegrees, opDegrees); n.op == opNumber && irrational && bits(n.q) > 3 &&
-			(within(c.div(x.re, scalar{exact: n.q}), 1, 2) || within(size, 1, 1900)) {
+			(within(c.div(x.re, scalar{exact: n.q}), 2) || within(size, 1900)) {
 			return near
 		}
 		return apart
@@ -219,12 +219,12 @@ func (c *comparer) closeness(e *expr, x, exact value, at point) outcome {
 		return apart
 	}
 	endless := !exact.re.terminates()
-	rounds := within(step, 1, 2)
+	rounds := within(step, 2)
 	fullDouble := c.less(c.mul(step, whole(1e14)), size)
 	switch {
-	case fullDouble && endless && (rounds || within(size, 1, 2e15)):
+	case fullDouble && endless && (rounds || within(size, 2e15)):
 		return agree
-	case rounds, fullDouble && within(size, 1, 1e15):
+	case rounds, fullDouble && within(size, 1e15):
 		return near
 	case endless && c.less(gap, step) && c.less(c.modulus(x), size): // cut off, not rounded
 		return near
