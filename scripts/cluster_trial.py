@@ -49,56 +49,112 @@ class Trial(ExitStack):
             self.port = probe.getsockname()[1]
         self.temporal = f"127.0.0.1:{self.port}"
         subprocess.run([options.standin, "corpus", "-n", str(pictures), self.dir / "seeds"], check=True)
-        provider = self.start(options.standin.resolve(), "serve", "-key", KEY, "-latency", latency, stdout=subprocess.PIPE)
+        provider = self.start(
+            options.standin.resolve(), "serve", "-key", KEY, "-latency", latency, stdout=subprocess.PIPE
+        )
         assert provider.stdout
         self.url = provider.stdout.readline().strip()
 
     def start(self, *command: object, stdout: int = subprocess.DEVNULL, stderr: int | None = None) -> Process:
-        process = subprocess.Popen([str(part) for part in command], cwd=self.dir, stdout=stdout, stderr=stderr, text=True)
+        process = subprocess.Popen(
+            [str(part) for part in command], cwd=self.dir, stdout=stdout, stderr=stderr, text=True
+        )
         self.enter_context(process)
         self.callback(process.kill)
         return process
 
     def ask_temporal(self, *words: str) -> subprocess.CompletedProcess[str]:
-        return subprocess.run(["temporal", *words, "--address", self.temporal], capture_output=True, text=True, check=False)
+        return subprocess.run(
+            ["temporal", *words, "--address", self.temporal], capture_output=True, text=True, check=False
+        )
 
     def server(self) -> Process:
-        process = self.start("temporal", "server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", self.port,
-                             "--db-filename", self.dir / "temporal.db", stderr=subprocess.DEVNULL)
-        wait("the server", lambda: self.ask_temporal("operator", "namespace", "describe", "-n", "default").returncode == 0)
+        process = self.start(
+            "temporal",
+            "server",
+            "start-dev",
+            "--headless",
+            "--ip",
+            "127.0.0.1",
+            "--port",
+            self.port,
+            "--db-filename",
+            self.dir / "temporal.db",
+            stderr=subprocess.DEVNULL,
+        )
+        wait(
+            "the server",
+            lambda: self.ask_temporal("operator", "namespace", "describe", "-n", "default").returncode == 0,
+        )
         return process
 
     def worker(self, concurrency: int, key: str = KEY) -> Process:
-        return self.start(self.mmforge, "worker", "--temporal", self.temporal, "--base-url", self.url, "--api-key", key,
-                          "--concurrency", concurrency, stderr=subprocess.DEVNULL)
+        return self.start(
+            self.mmforge,
+            "worker",
+            "--temporal",
+            self.temporal,
+            "--base-url",
+            self.url,
+            "--api-key",
+            key,
+            "--concurrency",
+            concurrency,
+            stderr=subprocess.DEVNULL,
+        )
 
     def submit(self, *flags: object) -> Process:
-        return self.start(self.mmforge, "run", "--temporal", self.temporal, "--base-url", self.url, "--run-dir", self.run,
-                          "--seed-dir", self.dir / "seeds", "--all", *flags, stderr=subprocess.PIPE)
+        return self.start(
+            self.mmforge,
+            "run",
+            "--temporal",
+            self.temporal,
+            "--base-url",
+            self.url,
+            "--run-dir",
+            self.run,
+            "--seed-dir",
+            self.dir / "seeds",
+            "--all",
+            *flags,
+            stderr=subprocess.PIPE,
+        )
 
     def finished(self) -> int:
         return len(list(self.run.glob("3_difficulty/[!.]*/qualified.jsonl")))
 
     def provider_total(self, field: str) -> float:
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        return float(sum(role[field] for role in json.load(direct.open(self.url.removesuffix("/v1") + "/stats")).values()))
+        return float(
+            sum(role[field] for role in json.load(direct.open(self.url.removesuffix("/v1") + "/stats")).values())
+        )
 
     def status(self) -> dict[str, Any]:
-        report: dict[str, Any] = json.loads(subprocess.check_output([self.mmforge, "status", "--run-dir", self.run, "--json"]))
+        report: dict[str, Any] = json.loads(
+            subprocess.check_output([self.mmforge, "status", "--run-dir", self.run, "--json"])
+        )
         return report
 
     def ids(self, pattern: str) -> list[str]:
-        return sorted(json.loads(line)["id"] for path in self.run.glob(pattern) for line in path.read_text().splitlines())
+        return sorted(
+            json.loads(line)["id"] for path in self.run.glob(pattern) for line in path.read_text().splitlines()
+        )
 
     def require_whole(self, pictures: int) -> None:
         made = self.ids("1_generate/[!.]*/problems.jsonl")
         ended = sorted(self.ids("2_verify/[!.]*/dropped.jsonl") + self.ids("3_difficulty/[!.]*/problems.jsonl"))
-        require(len(set(made)) == len(made) == PER_IMAGE * pictures and ended == made, "not every problem is there exactly once")
+        require(
+            len(set(made)) == len(made) == PER_IMAGE * pictures and ended == made,
+            "not every problem is there exactly once",
+        )
 
 
 def end(submitter: Process, code: int, saying: str = "") -> None:
     _, said = submitter.communicate(timeout=240)
-    require(submitter.returncode == code and saying in said, f"exit {submitter.returncode}, not {code} saying {saying!r}: {said[-600:]}")
+    require(
+        submitter.returncode == code and saying in said,
+        f"exit {submitter.returncode}, not {code} saying {saying!r}: {said[-600:]}",
+    )
 
 
 def crash(options: argparse.Namespace) -> str:
@@ -136,14 +192,25 @@ def crash(options: argparse.Namespace) -> str:
         trial.require_whole(pictures)
         listed = json.loads(trial.ask_temporal("workflow", "list", "--output", "json").stdout)
         for execution in (entry["execution"] for entry in listed[:: max(len(listed) // 6, 1)]):
-            history = trial.ask_temporal("workflow", "show", "-w", execution["workflowId"], "-r", execution["runId"], "--detailed").stdout
-            require("Dir" in history and not any(secret in history for secret in (KEY, "sk-wrong", "base64", "boxed")), "a history holds more than ids")
+            history = trial.ask_temporal(
+                "workflow", "show", "-w", execution["workflowId"], "-r", execution["runId"], "--detailed"
+            ).stdout
+            require(
+                "Dir" in history and not any(secret in history for secret in (KEY, "sk-wrong", "base64", "boxed")),
+                "a history holds more than ids",
+            )
         calls = trial.provider_total("requests")
-        subprocess.run([trial.mmforge, "run", "--run-dir", trial.run, "--base-url", trial.url, "--api-key", KEY], check=True, capture_output=True)
+        subprocess.run(
+            [trial.mmforge, "run", "--run-dir", trial.run, "--base-url", trial.url, "--api-key", KEY],
+            check=True,
+            capture_output=True,
+        )
         require(trial.provider_total("requests") == calls, "a local resume of the finished run made calls")
         lost = trial.provider_total("delivered") - trial.status()["calls"]
-        return (f"${spent:.2f} of a ${budget} budget; then every problem once, with {lost:.0f} replies lost "
-                f"and {trial.provider_total('repeated'):.0f} batches paid twice in {calls:.0f} calls")
+        return (
+            f"${spent:.2f} of a ${budget} budget; then every problem once, with {lost:.0f} replies lost "
+            f"and {trial.provider_total('repeated'):.0f} batches paid twice in {calls:.0f} calls"
+        )
 
 
 def scale(options: argparse.Namespace) -> str:
@@ -155,11 +222,18 @@ def scale(options: argparse.Namespace) -> str:
             for _ in range(workers):
                 trial.worker(concurrency)
             start = time.monotonic()
-            end(trial.submit() if workers else trial.submit("--temporal=", "--api-key", KEY, "--concurrency", concurrency), 0)
+            end(
+                trial.submit()
+                if workers
+                else trial.submit("--temporal=", "--api-key", KEY, "--concurrency", concurrency),
+                0,
+            )
             seconds[workers] = time.monotonic() - start
             trial.require_whole(pictures)
-    figure = (f"{pictures} pictures: one process {seconds[0]:.1f} s, one worker {seconds[1]:.1f} s, four {seconds[4]:.1f} s: "
-              f"{seconds[1] / seconds[4]:.2f}x; {1000 * (seconds[1] - seconds[0]) / pictures:.0f} ms more a picture than with no cluster")
+    figure = (
+        f"{pictures} pictures: one process {seconds[0]:.1f} s, one worker {seconds[1]:.1f} s, four {seconds[4]:.1f} s: "
+        f"{seconds[1] / seconds[4]:.2f}x; {1000 * (seconds[1] - seconds[0]) / pictures:.0f} ms more a picture than with no cluster"
+    )
     require(seconds[1] >= 3.2 * seconds[4], figure)
     return figure
 
