@@ -232,7 +232,8 @@ def scale(options: argparse.Namespace) -> str:
             trial.require_whole(pictures)
     figure = (
         f"{pictures} pictures: one process {seconds[0]:.1f} s, one worker {seconds[1]:.1f} s, four {seconds[4]:.1f} s: "
-        f"{seconds[1] / seconds[4]:.2f}x; {1000 * (seconds[1] - seconds[0]) / pictures:.0f} ms more a picture than with no cluster"
+        f"{seconds[1] / seconds[4]:.2f}x; "
+        f"{1000 * (seconds[1] - seconds[0]) / pictures:.0f} ms more a picture than with no cluster"
     )
     require(seconds[1] >= 3.2 * seconds[4], figure)
     return figure

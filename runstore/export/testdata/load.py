@@ -52,7 +52,10 @@ for argument in sys.argv[1:]:
     folder = Path(place)
     reward = runpy.run_path(str(folder / "reward.py")) if (folder / "reward.py").exists() else None
     for data in loads(name, folder):
-        assert {side: len(rows) for side, rows in data.items()} == {"train": int(train), "test": int(test)}, (name, data)
+        assert {side: len(rows) for side, rows in data.items()} == {"train": int(train), "test": int(test)}, (
+            name,
+            data,
+        )
         for rows in data.values():
             for row in rows:
                 assert picture(folder, row).convert("RGB").size == (64, 64), row
