@@ -19,20 +19,34 @@ func FuzzGrade(f *testing.F) {
 			f.Add(p.gold, p.pred)
 		}
 	}
-	f.Fuzz(func(t *testing.T, gold, pred string) {
-		if got := Grade(gold, pred); got.rank() < 0 || got.Reason == "" {
-			t.Errorf("no verdict or reason: %v", got)
-		}
-		if got := Compare(pred, pred); got.Verdict == Different {
-			t.Errorf("%q differs from itself: %v", pred, got)
-		}
-		if shown := Unicode(pred) + UnicodeAnswer(pred); utf8.ValidString(pred) && !utf8.ValidString(shown) {
-			t.Errorf("%q is shown as broken UTF-8", pred)
-		}
-		if utf8.ValidString(pred) && !strings.ContainsFunc(pred, func(r rune) bool { return r < ' ' || r == 0xfffe || r == 0xffff }) {
-			checkMarkup(t, HTML(pred)+HTMLAnswer(pred))
-		}
-	})
+	f.Fuzz(checkAnyInput)
+}
+
+func TestSplicedAnswers(t *testing.T) {
+	r, pairs := rand.New(rand.NewPCG(3, 4)), labelledPairs(t)
+	for range 3000 {
+		p, other := pairs[r.IntN(len(pairs))], pairs[r.IntN(len(pairs))].pred
+		cut := func(s string) int { return r.IntN(len(s) + 1) }
+		spliced := p.pred[:cut(p.pred)] + other[cut(other):]
+		checkAnyInput(t, p.gold, spliced)
+		checkAnyInput(t, other, p.gold)
+	}
+}
+
+// checkAnyInput checks what must hold whatever the input is.
+func checkAnyInput(t *testing.T, gold, pred string) {
+	if got := Grade(gold, pred); got.rank() < 0 || got.Reason == "" {
+		t.Errorf("no verdict or reason: %v", got)
+	}
+	if got := Compare(pred, pred); got.Verdict == Different {
+		t.Errorf("%q differs from itself: %v", pred, got)
+	}
+	if shown := Unicode(pred) + UnicodeAnswer(pred); utf8.ValidString(pred) && !utf8.ValidString(shown) {
+		t.Errorf("%q is shown as broken UTF-8", pred)
+	}
+	if utf8.ValidString(pred) && !strings.ContainsFunc(pred, func(r rune) bool { return r < ' ' || r == 0xfffe || r == 0xffff }) {
+		checkMarkup(t, HTML(pred)+HTMLAnswer(pred))
+	}
 }
 
 // checkMarkup fails unless the markup is well formed and has only MathML's elements.
