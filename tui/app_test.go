@@ -124,7 +124,7 @@ func TestAPanicRestoresTheTerminalAndEndsTheWork(t *testing.T) {
 	synthesize(t, dir, 1)
 	keys, typist := io.Pipe()
 	defer typist.Close()
-	go fmt.Fprint(typist, "\x1b[8;24;80tp") //nolint:errcheck // the pipe closes with the test
+	go fmt.Fprint(typist, "\x1b[8;24;80tp")
 	var out strings.Builder
 	closed := false
 	outcome, err := Run(t.Context(), Options{Dir: dir, In: keys, Out: &out, Crew: &Crew{

@@ -269,7 +269,7 @@ func (w *world) review(flags ...string) *terminal {
 // hold keeps a model's replies back until release is called.
 func (w *world) hold(model string) (held *atomic.Int64, release func()) {
 	gate, held := make(chan struct{}), new(atomic.Int64)
-	w.interfere.Store(new(func(ctx context.Context, call loopback.Call) *loopback.Answer {
+	w.interfere.Store(new(func(ctx context.Context, call loopback.Call) *loopback.Answer { //nolint:unparam // it only delays
 		if call.Model == model {
 			held.Add(1)
 			select {
