@@ -75,7 +75,7 @@ func TestAnyKeysAtAnySizeKeepTheFrameInShape(t *testing.T) {
 	synthesize(t, dir, 4)
 	d := drive(t, Options{Dir: dir, Launcher: refusingLauncher{}, Theme: themes.Choice{NoColor: true}}, 80, 24)
 	d.until(func() bool { return d.run.problems.shown != nil })
-	views := []string{"", "enter", "c", "enter", "esc esc right", "e", "esc f", "esc r", "esc v", "esc ?", "esc z", "esc / 求", "esc X", "esc tab", "tab", "tab", "tab", "r", "enter"}
+	views := []string{"", "enter", "c", "enter", "esc esc right", "e", "esc f", "esc r", "esc v", "esc ?", "esc z", "z", "esc / 求", "esc X", "esc tab", "tab", "tab", "tab", "r", "enter"}
 	for _, keys := range views {
 		d.press(keys)
 		for _, size := range [][2]int{{81, 25}, {250, 70}, {3, 1}, {80, 24}} {

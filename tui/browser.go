@@ -95,7 +95,7 @@ func (b *browser) load(a *app, asked bool, place placer) {
 	list, rows, at := b.list, b.rows, 0
 	if b.outdated(a) || b.loading || b.listed != query {
 		list = nil
-		a.slow = a.slow || asked && now.Pictures > 10_000
+		a.slow = a.slow || asked && s.large()
 	}
 	b.listed = query
 	if query.Sample && !asked && b.shown != nil {
@@ -201,12 +201,12 @@ func (b *browser) drawSubject(a *app, image, text rect, whole bool) {
 		a.notice(a.panel(text, "", "", false), "This problem is gone", "A rerun or a change by hand has replaced it.")
 		return
 	}
-	a.showPicture(a.picture(), shown.path, a.panel(image, plain.Line(shown.ID), a.zoomNote(), false))
+	a.showPicture(a.picture(), shown.path, a.panel(image, plain.Line(shown.ID), cmp.Or(a.zoomNote(), "z enlarges"), false))
 	type content struct {
 		shown *subject
 		whole bool
 	}
-	title := dotted(plain.Line(shown.problem.ID), only(whole, b.note(b.list.Len())), only(a.showLaTeX, "source"))
+	title := dotted(only(len(a.screens) > 0, b.note(b.list.Len())), plain.Line(shown.problem.ID), only(a.showLaTeX, "source"))
 	b.detail.draw(a, text, title, whole, content{shown, whole}, func(p *page) { a.writeProblem(p, shown, whole) })
 }
 

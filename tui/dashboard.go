@@ -220,6 +220,7 @@ func (d *dashboard) drawPicture(a *app, area rect) {
 	if inner.w >= 84 {
 		image, text = inner.cutLeft(inner.w * 2 / 5)
 		_, text = text.cutLeft(2)
+		_, text = text.cutTop(inner.h / 26)
 	} else {
 		image, text = inner.cutTop(-clamp(len(view.problems), 6, inner.h/2))
 	}

@@ -96,7 +96,8 @@ func TestDecisionsAreOnDiskAndUndoOutlivesTheApp(t *testing.T) {
 	term.press("ax", "✓ 1 · ✗ 1 · 3 of 4") // typed ahead, and each meets its own problem
 	equal(t, "qualified", w.qualified(""), 3)
 	equal(t, "the rejected one", w.qualified("amended"), 1)
-	term.press("Xblurred"+enter, "✗ 2 · 4 of 4")
+	term.press("zXblurred"+enter, "4 of 4 ·", "!Dashboard")
+	term.press(esc, "✗ 2 · 4 of 4")
 	term.press("/blurred"+enter, "1 of 1", "note      blurred")
 	term.exit("q", 0)
 
@@ -149,7 +150,7 @@ func TestBrowsing(t *testing.T) {
 	term.press(enter, "I guess", "A first try.", "!Dashboard")
 	term.press("c", "<problem id=", "doubao-seed-2-1-turbo")
 	term.press("j"+enter, "Request", "Instructions", "gpt-5.5")
-	term.press(esc+"z+", "60×6", "braille", "1.5×")
+	term.press(esc+"zz+", "60×6", "braille", "1.5×")
 	term.until("the picture", func() bool {
 		return strings.ContainsFunc(term.text(), func(r rune) bool { return r > '⠀' && r <= '⣿' })
 	})
@@ -233,7 +234,11 @@ func TestHomeStartsListsAndOpensRuns(t *testing.T) {
 	term.press(esc, "runs in output", "✓ finished", "2 solved")
 	term.press("R", "nothing left to do")
 	term.press(enter, "Dashboard", "pic1")
-	term.exit("q", 0)
+	term.press(esc+"d", "simulated", "running")
+	term.press("\x03")
+	term.until("the stop", func() bool { return len(term.exited) > 0 || strings.Contains(term.text(), "stopping") })
+	term.signals <- os.Interrupt
+	term.exit("", 130)
 }
 
 func TestWithoutAScreen(t *testing.T) {

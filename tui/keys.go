@@ -17,7 +17,7 @@ func init() { // not an initialiser, since the help key reads the table
 	keyTable = sync.OnceValue(func() []section {
 		return []section{
 			homeKeys(), dashboardKeys(), reviewKeys(), browserKeys(), problemKeys(), insightKeys(), versionsKeys(), callsKeys(),
-			rerunKeys(), workKeys(), exportKeys(), zoomKeys(), pictureKeys(), listKeys(), readerKeys(), screenKeys(),
+			zoomKeys(), rerunKeys(), workKeys(), exportKeys(), pictureKeys(), listKeys(), readerKeys(), screenKeys(),
 			questionKeys(), formKeys(), searchKeys(), menuKeys(), helpKeys(), exportedKeys(), interruptKeys(),
 		}
 	})

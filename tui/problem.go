@@ -23,8 +23,11 @@ type wholeProblem struct {
 func (w *wholeProblem) reviewing() *browser   { return w.browser }
 func (w *wholeProblem) inSight() *pictureView { return w.browser.inSight() }
 
-func (w *wholeProblem) refresh(a *app) {
-	if w.browser.refresh(a); w.browser.list.Len() == 0 {
+func (w *wholeProblem) refresh(a *app) { w.browser.refreshOpen(a) }
+
+// refreshOpen is refresh for a screen that shows only the selected problem, and closes when none is left.
+func (b *browser) refreshOpen(a *app) {
+	if b.refresh(a); b.list.Len() == 0 {
 		a.pop()
 	}
 }
@@ -87,7 +90,11 @@ func (a *app) writeProblem(p *page, shown *subject, whole bool) {
 	p.gap()
 	p.text(p.Strong, a.prose(problem.Question))
 	p.gap()
-	p.field("answer", p.Good.Bold(true), a.formula(problem.Answer))
+	sure := p.Strong
+	if problem.Qualifies() {
+		sure = p.Good.Bold(true)
+	}
+	p.field("answer", sure, a.formula(problem.Answer))
 	if problem.AnswerCorrected {
 		p.field("", p.Warning, "corrected from "+a.formula(problem.OriginalAnswer))
 	}
@@ -163,7 +170,7 @@ func (a *app) writeDispute(p *page, problem *runstore.Problem) {
 		p.add(p.Key.Render(number(n+1)) + " " + p.Faint.Render(c.who))
 		p.text(p.Strong, cmp.Or(a.formula(c.answer), "no answer"))
 		p.text(p.Warning, a.prose(c.remark))
-		p.text(p.Text, a.prose(c.solution))
+		p.text(p.Text, only(!strings.HasSuffix(c.remark, c.solution), a.prose(c.solution)))
 		return p.lines
 	}
 	width := (p.width - 3) / 2

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
 
 	"mmforge/internal/plain"
 	"mmforge/pipeline"
@@ -57,7 +58,7 @@ func (b *browser) decide(a *app, seen *subject, review runstore.Review, from *fo
 		if from != nil {
 			a.dismiss(from)
 		}
-		a.say(decided(review, &after) + b.lastWord(a, seen.problem) + " u undoes.")
+		a.say(a.decided(review, &after) + b.lastWord(a, seen.problem))
 		b.load(a, true, func(list *index.List) int {
 			if found := list.Position(seen.key); found >= 0 {
 				at = found
@@ -73,18 +74,19 @@ func (b *browser) decide(a *app, seen *subject, review runstore.Review, from *fo
 	})
 }
 
-func decided(review runstore.Review, after *runstore.Problem) string {
+func (a *app) decided(review runstore.Review, after *runstore.Problem) string {
+	quoted := "“" + ansi.Truncate(plain.Line(a.prose(after.Question)), clamp(a.width-50, 30, 70), "…") + "”"
 	switch {
 	case review.Decision == runstore.Rewrite:
-		return "The new question replaces " + after.ID + "."
+		return "The new question replaces the old."
 	case review.Decision == runstore.Reject:
-		return "Rejected " + after.ID + "."
+		return "Rejected " + quoted
 	case after.Review != nil && after.Review.TargetSolved:
-		return "Saved, but by this answer the target solved " + after.ID + ", so it does not qualify."
+		return "Saved, but by this answer the target solved it, so it does not qualify."
 	case after.Review != nil && after.Review.Before != nil && after.Review.Before.Answer != after.Answer:
-		return "Accepted " + after.ID + " with the new answer; its attempts are regraded."
+		return "Accepted with the answer " + a.formula(after.Answer) + "; its attempts are regraded."
 	}
-	return "Accepted " + after.ID + "."
+	return "Accepted " + quoted
 }
 
 // lastWord tells the operator who has just reviewed a shelf's last problem where to go next.
@@ -221,7 +223,7 @@ func reviewKeys() section {
 		action[reviewer]{keys: "e", hint: "edit", help: "edit the answer, the question or the solution", whyNot: noProblem, run: func(a *app, r reviewer) { r.reviewing().edit(a) }},
 		action[reviewer]{keys: "u", hint: "undo", help: "undo the run's last review, also after a restart", run: func(a *app, r reviewer) { r.reviewing().undo(a) }},
 		action[reviewer]{keys: "enter", hint: "open", help: "open the problem, with every reply in full", whyNot: noProblem,
-			when: func(a *app, _ reviewer) bool { return len(a.screens) == 0 },
+			when: func(a *app, _ reviewer) bool { _, open := a.top().(*wholeProblem); return !open },
 			run:  func(a *app, r reviewer) { a.push(&wholeProblem{&r.reviewing().detail, r.reviewing()}) }},
 		action[reviewer]{keys: "n", help: "skip to the next unreviewed problem", whyNot: noProblem, run: func(a *app, r reviewer) {
 			stay := r.reviewing().stay()

@@ -172,6 +172,8 @@ func (s *session) inFlight() (calls int) {
 	return calls
 }
 
+func (s *session) large() bool { return s.now != nil && s.now.Pictures > 10_000 }
+
 // seeded reports whether the run's pictures come from a corpus, and so go through the three stages.
 func (s *session) seeded() bool { return s.manifest().Seeds.Pictures > 0 }
 

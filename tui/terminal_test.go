@@ -22,11 +22,13 @@ import (
 	"github.com/creack/pty"
 
 	"mmforge/internal/cli"
+	"mmforge/internal/figure"
 	"mmforge/internal/llm/loopback"
 	"mmforge/runstore"
 )
 
 func TestMain(m *testing.M) {
+	figure.ServeChild()
 	for _, name := range []string{"AIHUBMIX_API_KEY", "MMFORGE_API_KEY", "NO_COLOR", "TMUX"} {
 		_ = os.Unsetenv(name)
 	}

@@ -215,7 +215,10 @@ func (p *page) text(style lipgloss.Style, text string) {
 // field hangs a text beside its label.
 func (p *page) field(label string, style lipgloss.Style, text string) {
 	const labelWidth = 10
-	if text != "" {
+	if p.width < 3*labelWidth && ansi.StringWidth(text) > p.width-labelWidth { // too narrow to hang
+		p.text(p.Faint, label)
+		p.text(style, text)
+	} else if text != "" {
 		p.add(indent(p.Faint.Render(themes.Fit(label, labelWidth)), strings.Repeat(" ", labelWidth), paint(style, wrap(text, p.width-labelWidth)))...)
 	}
 }

@@ -28,6 +28,28 @@ func (a *app) zoomNote() string {
 	return only(a.picture().Zoom() > 1, fmt.Sprintf("%g×", a.picture().Zoom()))
 }
 
+// largePicture reviews with the picture as large as a narrow column of text allows, since braille needs the room.
+type largePicture struct{ *browser }
+
+func (l largePicture) refresh(a *app) { l.refreshOpen(a) }
+
+func (l largePicture) draw(a *app, area rect) {
+	image, text := area.cutLeft(-clamp(area.w*3/10, 28, 60))
+	l.drawSubject(a, image, text, false)
+}
+
+// enlarge goes from a problem to its large picture, and from there or from a bare picture to the full screen.
+func (a *app) enlarge(v viewer) {
+	switch from := v.(type) {
+	case largePicture:
+		a.pop()
+	case reviewer:
+		a.push(largePicture{from.reviewing()})
+		return
+	}
+	a.push(&fullPicture{v.inSight()})
+}
+
 // fullPicture gives a picture the whole screen.
 type fullPicture struct{ view *pictureView }
 
@@ -56,8 +78,7 @@ func noPicture(_ *app, v viewer) string { return only(v.inSight() == nil, "No pi
 
 func pictureKeys() section {
 	return bind("The picture",
-		action[viewer]{keys: "z", hint: "zoom", help: "show the picture at full screen", whyNot: noPicture,
-			run: func(a *app, v viewer) { a.push(&fullPicture{v.inSight()}) }},
+		action[viewer]{keys: "z", hint: "zoom", help: "enlarge the picture: beside its problem, and then at full screen", whyNot: noPicture, run: (*app).enlarge},
 		action[viewer]{keys: "- _ | + =", help: "zoom out or in; the wheel does too, and a drag pans", whyNot: noPicture,
 			pick: func(a *app, _ viewer, n int) { zoom(a.picture(), sign(n)) }},
 		action[viewer]{keys: "0", help: "show the whole picture again", whyNot: noPicture, run: func(a *app, _ viewer) { a.picture().Reset() }},
