@@ -8,6 +8,8 @@ const rows = figures.flatMap((figure) => figure.rows);
 for (const row of rows) {
   row.text = `${row.text}\n${row.id}`.toLowerCase();
   row.review = row.accepted ? "accepted" : "not accepted";
+  for (const field of ["status", "transform", "type", "style"]) row[field] = row[field].replaceAll("_", " ");
+  row.tries = row.attempts ? `failed ${Math.round(row.difficulty * row.attempts)} of ${row.attempts}` : "";
   row.difficulty = row.difficulty === null ? "" : `${Math.round(100 * row.difficulty)}% failed`;
   row.round = row.round ? `round ${row.round}` : "";
 }
@@ -31,10 +33,10 @@ function folded(title, markup) {
 
 function problemOf(row) {
   const tags = [
-    row.status, row.difficulty && `${row.difficulty} of ${row.attempts}`, row.accepted && "accepted", !row.verified && "not verified",
+    row.status, row.tries, row.accepted && "accepted", !row.verified && "not verified",
     row.simulated && "simulated", row.round, row.transform, row.type, row.style, row.id,
   ];
-  return element("div", "problem",
+  return element("div", row.status === "qualified" ? "problem qualified" : "problem",
     typeset("prose", row.question), typeset("answer", row.answer),
     folded("Solution", row.solution), folded("Drawing instruction", row.instruction),
     element("div", "tags", ...tags.filter(Boolean).map((tag) => element("span", "", tag))));
