@@ -2,6 +2,7 @@ package export_test
 
 import (
 	"encoding/csv"
+	"encoding/json"
 	"fmt"
 	"image"
 	"image/png"
@@ -126,7 +127,7 @@ func TestTextStaysText(t *testing.T) {
 	const markup = `</script><b onclick="x()">`
 	run := newRun(t, "first", false)
 	p := problem("=1+1 "+markup+` $\frac{a}{\text{`+markup+`}}$`, " @SUM(A1)")
-	p.Source, p.Solution, p.Category = markup+" | [a](b)", "+"+markup, "\t-2+3"
+	p.Source, p.Solution, p.Category = markup+" | [a](b)", "+"+markup+`\u003cm`, "\t-2+3"
 	put(t, run, "a", drawing(1), p)
 
 	o := options(t, "csv", run)
@@ -143,8 +144,11 @@ func TestTextStaysText(t *testing.T) {
 	o = options(t, "html", run)
 	write(t, o)
 	page := read(t, o.Out, export.PageFile)
-	_, question, _ := strings.Cut(strings.NewReplacer(`\u003c`, "<", `\u003e`, ">").Replace(page), `"question":`)
-	question, _, _ = strings.Cut(question, `"category":`)
+	_, data, _ := strings.Cut(page, `<script type="application/json">`)
+	data, _, _ = strings.Cut(data, "</script>")
+	var figure struct{ Rows []row }
+	must(t, json.Unmarshal([]byte(data), &figure))
+	question := figure.Rows[0].Question
 	if strings.Contains(page, "<b onclick") || strings.Contains(question, "<b ") || !strings.Contains(question, "<mfrac>") || strings.Count(page, "</script>") != 2 {
 		t.Errorf("the page has foreign markup, or no MathML: %s", question)
 	}

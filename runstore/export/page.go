@@ -9,6 +9,8 @@ import (
 	"html/template"
 	"image"
 	"image/jpeg"
+	"strings"
+	"sync"
 
 	"github.com/kovidgoyal/imaging"
 
@@ -68,14 +70,18 @@ func openPage(d *draft) (adder, error) {
 		if size += len(data); size > mostPageBytes {
 			return fmt.Errorf("the page would be over %d MB, more than a browser opens; choose fewer problems, or another format", mostPageBytes>>20)
 		}
-		// JSON as Go writes it has no <, so nothing in it can end the element.
 		fmt.Fprintf(page, "<script type=\"application/json\">%s</script>\n", data)
 		return err
 	}
 	return both(d, lines(d.format.dataFiles, fullRecord), func(*draft) (adder, error) { return addFigure, nil })
 }
 
-func pageData(f *figure) ([]byte, error) {
+// Go's JSON escapes every <, so that no text can end a script element. MathML's tags can't either, and are far shorter bare.
+var bareMathML = sync.OnceValue(func() *strings.Replacer {
+	return strings.NewReplacer(`\\`, `\\`, `\u003cm`, "<m", `\u003c/m`, "</m", `\u003e`, ">")
+})
+
+func pageData(f *figure) (string, error) {
 	mime, data := f.MIME, f.Data
 	if len(data) > pagePictureBytes {
 		var small bytes.Buffer
@@ -95,7 +101,8 @@ func pageData(f *figure) ([]byte, error) {
 		row.Solution, row.Instruction = answer.HTML(row.Solution), answer.HTML(row.Instruction)
 		shown.Rows = append(shown.Rows, row)
 	}
-	return json.Marshal(shown)
+	text, err := json.Marshal(shown)
+	return bareMathML().Replace(string(text)), err
 }
 
 type funnelStep struct {
