@@ -83,7 +83,7 @@ func Write(ctx context.Context, o Options) (*Report, error) {
 		return nil, err
 	}
 	d := &draft{collection: c, dir: out.draft}
-	defer d.closeFiles()
+	defer func() { _ = d.closeFiles() }() // write has reported its error
 	if err := d.write(ctx); err != nil {
 		return nil, err
 	}

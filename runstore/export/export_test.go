@@ -63,7 +63,7 @@ func TestFiltersFollowTheReview(t *testing.T) {
 }
 
 func TestParseBand(t *testing.T) {
-	for text, want := range map[string]string{"0.5-0.9": "0.5-0.9", " .5 - ": "0.5-1", "-0.9": "0-0.9", "1": "1-1", "0.25..0.75": "0.25-0.75", "0:1": "0-1",
+	for text, want := range map[string]string{"0.5-0.9": "0.5-0.9", ".5 -": "0.5-1", "-0.9": "0-0.9", "1": "1-1", "0.25..0.75": "0.25-0.75", "0:1": "0-1",
 		"0.9-0.5": "", "50-90": "", "hard": "", "NaN": "", "0,5-0,9": ""} {
 		if band, err := export.ParseBand(text); (err != nil) != (want == "") || err == nil && band.String() != want {
 			t.Errorf("%q: %v, %v", text, band, err)

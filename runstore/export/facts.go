@@ -112,7 +112,7 @@ func (d *draft) sections() []section {
 		contents.add("Problems in "+side.String(), fmt.Sprint(r.Rows[side]))
 		contents.add("Pictures in "+side.String(), fmt.Sprint(r.Pictures[side]))
 	}
-	contents.add("Chosen by", d.Filter.String())
+	contents.add("Chosen by", d.describe())
 	contents.add("Statuses", d.facts.states.String())
 	contents.add("Accepted in review", fmt.Sprint(d.facts.accepted))
 	contents.add("Sources of the seeds", d.facts.sources.String())

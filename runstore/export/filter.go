@@ -119,7 +119,7 @@ func (f Filter) stagesOf(standing runstore.Standing) (stages []runstore.Stage) {
 	return stages
 }
 
-func (f Filter) String() string {
+func (f Filter) describe() string {
 	text := qualified
 	if len(f.Statuses) > 0 {
 		text = strings.Join(f.Statuses, ", ")

@@ -345,9 +345,9 @@ func (c *collection) refuseSize() error {
 		first := c.report.LeftOut[0]
 		return fmt.Errorf("nothing to export: every chosen problem was left out (%s), such as %s: %s; try another format or other runs", c.report.Omitted(), first.ID, first.Detail)
 	case total == 0 && c.format.drawings:
-		return fmt.Errorf("nothing to export: no figure with a drawing instruction has %s; `mmforge evolve` draws them", c.Filter)
+		return fmt.Errorf("nothing to export: no figure with a drawing instruction has %s; `mmforge evolve` draws them", c.describe())
 	case total == 0:
-		return fmt.Errorf("nothing to export: no problem has %s; see `mmforge status`, then finish the run or choose another status", c.Filter)
+		return fmt.Errorf("nothing to export: no problem has %s; see `mmforge status`, then finish the run or choose another status", c.describe())
 	case c.format.mostRows > 0 && total > c.format.mostRows:
 		return fmt.Errorf("%d problems are too many for %s, which holds up to %d; choose fewer, or another format", total, c.Format, c.format.mostRows)
 	}
