@@ -80,8 +80,10 @@ func (a *app) startJob(job func(context.Context) error, then func(error)) {
 		return nil, err
 	}, func(_ any, err error) {
 		s.jobs--
-		if a.quitting && err != nil || a.outcome.Dir != s.store.Dir {
+		if a.quitting && err != nil {
 			a.outcome = Outcome{s.store.Dir, err}
+		} else if a.outcome.Dir != s.store.Dir { // a rerun that failed has been shown, and has left no work
+			a.outcome = Outcome{Dir: s.store.Dir}
 		}
 		idle, x := s.jobs == 0, s.index
 		if idle {
@@ -128,7 +130,7 @@ func (a *app) runAll() {
 	a.startJob(s.crew.Run, func(err error) {
 		s.ended, a.outcome = err, Outcome{s.store.Dir, err}
 		if counts := s.funnel().Counts; !a.fail(err) && s.ready {
-			a.say("Done: " + dotted(number(counts.Qualified)+" qualified", some(counts.Disputed, "disputed")) + "." +
+			a.say("Done: " + dotted(counted(counts.Generated, "problem"), some(counts.Qualified, "qualified"), some(counts.Disputed, "disputed")) + "." +
 				only(counts.Qualified+counts.Disputed > 0 && a.top() == s.tabs[0].screen, " Press tab to review them."))
 		}
 	})

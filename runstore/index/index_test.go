@@ -188,3 +188,23 @@ func TestTheIndexIsRebuilt(t *testing.T) {
 		})
 	}
 }
+
+func TestTheOfferedProblemStaysWhileOthersQualify(t *testing.T) {
+	t.Parallel()
+	b := newBench(t)
+	x := b.open()
+	next := func(offered index.Key) index.Key {
+		rows := must(must(must(x.CatchUp(t.Context())).Find(index.Query{Sample: true, Offered: offered})).Rows(0, 9))
+		return rows[len(rows)-1].Key
+	}
+	var first index.Key
+	for i := 0; first == 0 || next(0) == first; i++ {
+		id := fmt.Sprintf("p%03d", i)
+		result := &runstore.Result{Stage: runstore.Evolve, Problems: []runstore.Problem{{ID: id + "-a", ImageID: id, Status: runstore.Qualified}}}
+		check(b.run.Commit(runstore.Change{ImageID: id, Results: []*runstore.Result{result}}))
+		first = cmp.Or(first, next(0))
+	}
+	if next(first) != first {
+		t.Error("the problem changed under the reviewer")
+	}
+}

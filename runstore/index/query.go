@@ -2,7 +2,6 @@ package index
 
 import (
 	"cmp"
-	"database/sql"
 	"errors"
 	"math"
 	"slices"
@@ -99,16 +98,21 @@ type List struct {
 	Accepted, Rejected int
 
 	snapshot *Snapshot
-	facts    []*fact
+	refs     []ref
 }
+
+// A ref is where a fact lies. Unlike a pointer, it gives the garbage collector nothing to follow.
+type ref struct{ block, at uint32 }
+
+func (s *Snapshot) fact(r ref) *fact { return &s.blocks[r.block].facts[r.at] }
 
 // Find answers a query.
 func (s *Snapshot) Find(q Query) (*List, error) {
 	list := &List{snapshot: s}
 	var err error
 	if q.Sample {
-		for _, f := range s.sample(q.Offered) {
-			list.add(f)
+		for _, r := range s.sample(q.Offered) {
+			list.add(r, s.fact(r))
 		}
 	} else {
 		err = list.gather(q)
@@ -150,7 +154,7 @@ func (l *List) gather(q Query) error {
 	for _, block := range s.blocks {
 		most += block.onShelf[q.Shelf]
 	}
-	l.facts = make([]*fact, 0, most)
+	l.refs = make([]ref, 0, most)
 	var byShelves shelfCounts
 	for number, block := range s.blocks {
 	facts:
@@ -165,7 +169,7 @@ func (l *List) gather(q Query) error {
 				}
 			}
 			if byShelves[f.shelves]++; f.shelves&(1<<q.Shelf) != 0 {
-				l.add(f)
+				l.add(ref{uint32(number), uint32(i)}, f)
 			}
 		}
 	}
@@ -174,8 +178,8 @@ func (l *List) gather(q Query) error {
 	return nil
 }
 
-func (l *List) add(f *fact) {
-	l.facts = append(l.facts, f)
+func (l *List) add(r ref, f *fact) {
+	l.refs = append(l.refs, r)
 	l.Accepted += int(f.marks & accepted / accepted)
 	l.Rejected += int(f.marks & rejected / rejected)
 }
@@ -201,35 +205,39 @@ func (l *List) sort(order Order) {
 		return
 	}
 	starts := make([]int32, 1<<16+1)
-	for _, f := range l.facts {
-		starts[int(f.rank(order))+1]++
+	ranks := make([]uint16, len(l.refs))
+	for i, r := range l.refs {
+		ranks[i] = l.snapshot.fact(r).rank(order)
+		starts[int(ranks[i])+1]++
 	}
 	for rank := range 1 << 16 {
 		starts[rank+1] += starts[rank]
 	}
-	sorted := make([]*fact, len(l.facts))
-	for _, f := range l.facts {
-		next := &starts[f.rank(order)]
-		sorted[*next] = f
-		*next++
+	sorted := make([]ref, len(l.refs))
+	for i, rank := range ranks {
+		sorted[starts[rank]] = l.refs[i]
+		starts[rank]++
 	}
-	l.facts = sorted
+	l.refs = sorted
 }
 
 // sample offers one problem at a time, so that nobody can pick the ones that count.
-func (s *Snapshot) sample(offered Key) (drawn []*fact) {
-	var next *fact
-	s.each(func(f *fact) {
-		switch {
-		case f.marks&drawable == 0:
-		case f.marks&sampled != 0:
-			drawn = append(drawn, f)
-		case next == nil || f.key == offered || f.key < next.key && next.key != offered:
-			next = f
+func (s *Snapshot) sample(offered Key) (drawn []ref) {
+	var next ref
+	var lowest *fact
+	for number, block := range s.blocks {
+		for i := range block.facts {
+			switch f, r := &block.facts[i], (ref{uint32(number), uint32(i)}); {
+			case f.marks&drawable == 0:
+			case f.marks&sampled != 0:
+				drawn = append(drawn, r)
+			case lowest == nil || f.key == offered || f.key < lowest.key && lowest.key != offered:
+				next, lowest = r, f
+			}
 		}
-	})
-	slices.SortFunc(drawn, func(a, b *fact) int { return cmp.Compare(a.key, b.key) })
-	if next != nil {
+	}
+	slices.SortFunc(drawn, func(a, b ref) int { return cmp.Compare(s.fact(a).key, s.fact(b).key) })
+	if lowest != nil {
 		drawn = append(drawn, next)
 	}
 	return drawn
@@ -241,92 +249,4 @@ func (s *Snapshot) each(visit func(*fact)) {
 			visit(&block.facts[i])
 		}
 	}
-}
-
-// Len is the number of problems.
-func (l *List) Len() int { return len(l.facts) }
-
-// Position finds a problem, or returns -1.
-func (l *List) Position(key Key) int {
-	return slices.IndexFunc(l.facts, func(f *fact) bool { return f.key == key })
-}
-
-// NextUnreviewed finds the first problem from a position on, going round, that awaits a decision. It returns -1 if none does.
-func (l *List) NextUnreviewed(from int) int {
-	for step := range l.facts {
-		at := (from + step) % len(l.facts)
-		if f := l.facts[at]; f.marks&reviewed == 0 && f.shelves&(1<<Qualified|1<<Disputed) != 0 {
-			return at
-		}
-	}
-	return -1
-}
-
-// A Row is one problem in a list.
-type Row struct {
-	Key     Key
-	ImageID string
-	// Title is the start of the question, safe for a terminal.
-	Title      string
-	State      string // see StateOf
-	Review     Trait
-	Difficulty float64 // negative if the target has not tried it
-	CostUSD    float64
-}
-
-// Rows returns up to count problems, from a position on.
-func (l *List) Rows(from, count int) ([]Row, error) {
-	var rows []Row
-	var id string
-	var titles map[Key]string
-	facts := l.facts[min(from, len(l.facts)):min(from+count, len(l.facts))]
-	for i, f := range facts {
-		if i == 0 || f.picture != facts[i-1].picture {
-			titles = nil
-			err := l.snapshot.index.db.QueryRow("SELECT id, titles FROM pictures JOIN summaries USING (place) WHERE place = ?", f.picture).Scan(&id, asJSON{&titles})
-			if err != nil {
-				return nil, l.snapshot.index.discard(err)
-			}
-		}
-		row := Row{f.key, id, titles[f.key], l.snapshot.words[f.words[progress]], Unreviewed, float64(f.difficulty) / 100, float64(f.cost)}
-		if f.marks&accepted != 0 {
-			row.Review = Accepted
-		} else if f.marks&rejected != 0 {
-			row.Review = Rejected
-		}
-		rows = append(rows, row)
-	}
-	return rows, nil
-}
-
-// A Holding is some pictures and the problems that they have.
-type Holding struct {
-	ImageIDs                      []string
-	Problems, Qualified, Reviewed int
-}
-
-// Holding names the pictures of the list's problems, and counts all that these pictures have, listed or not.
-func (l *List) Holding() (h Holding, err error) {
-	listed := make([]bool, l.snapshot.Pictures)
-	first, last := len(listed), -1
-	for _, f := range l.facts {
-		listed[f.picture], first, last = true, min(first, int(f.picture)), max(last, int(f.picture))
-	}
-	l.snapshot.each(func(f *fact) {
-		if listed[f.picture] {
-			h.Problems++
-			h.Qualified += int(f.marks & qualifies / qualifies)
-			h.Reviewed += int(min(f.marks&reviewed, 1))
-		}
-	})
-	err = eachRow(l.snapshot.index.db, func(rows *sql.Rows) error {
-		var place int
-		var id string
-		err := rows.Scan(&place, &id)
-		if listed[place] {
-			h.ImageIDs = append(h.ImageIDs, id)
-		}
-		return err
-	}, "SELECT place, id FROM pictures WHERE place BETWEEN ? AND ?", first, last)
-	return h, err
 }
