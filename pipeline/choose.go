@@ -63,3 +63,8 @@ func choose(ctx context.Context, settings *config.Settings, run *runstore.Run, e
 func sameSelection(a, b *config.Settings) bool {
 	return a.All == b.All && a.NumImages == b.NumImages && a.Category == b.Category && a.Source == b.Source
 }
+
+// Choose returns the pictures that a new run with these settings would take, before any benchmark is excluded.
+func Choose(ctx context.Context, settings *config.Settings) ([]corpus.Entry, error) {
+	return choose(ctx, settings, nil, func(corpus.Entry) bool { return false })
+}

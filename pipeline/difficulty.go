@@ -32,7 +32,7 @@ func (w *work) gate(ctx context.Context, p *runstore.Problem) (status runstore.S
 	attempts, err := w.attempts(ctx, p)
 	p.SetAttempts(attempts)
 	_, gaveUp := errors.AsType[*engine.GaveUp](err)
-	switch right, exhausted := runstore.TimesRight(attempts), errors.Is(err, errExhausted); {
+	switch right, exhausted := runstore.TimesRight(attempts), errors.Is(err, ErrExhausted); {
 	case right > w.settings.MaxCorrect && (err == nil || exhausted || gaveUp && !w.settings.AllAttempts):
 		return runstore.Solved, "", nil
 	case exhausted:
@@ -56,13 +56,14 @@ func (w *work) gate(ctx context.Context, p *runstore.Problem) (status runstore.S
 	return runstore.Qualified, "", err
 }
 
-// confirm has the problem solved again, alone and blind, and returns what speaks against it, or "".
-func (w *work) confirm(ctx context.Context, p *runstore.Problem) (objection string, err error) {
-	prompt, err := w.prompts.Verify([]string{p.Question})
+// SolveBlind has key's model solve the problem from its picture and question alone, and sets its SecondSolve.
+func SolveBlind(ctx context.Context, session *engine.Session, set *prompts.Set, key engine.Question, p *runstore.Problem) error {
+	prompt, err := set.Verify([]string{p.Question})
 	if err != nil {
-		return "", err
+		return err
 	}
-	err = w.session.Ask(ctx, w.question(runstore.Difficulty, config.Confirm, "verify", "second solve", prompt, p.ID), func(reply engine.Reply) (err error) {
+	key.Instructions, key.Text, key.PromptHash, key.Problems = prompt.Instructions, prompt.Text, set.Hash("verify"), []string{p.ID}
+	return session.Ask(ctx, key, func(reply engine.Reply) (err error) {
 		verdicts := prompts.ParseVerdicts(reply.Text, 1)
 		if len(verdicts) == 0 {
 			return errNoVerdict
@@ -70,7 +71,7 @@ func (w *work) confirm(ctx context.Context, p *runstore.Problem) (objection stri
 		v := verdicts[0]
 		second := &runstore.SecondSolve{Model: reply.Model, Solution: v.Solution, Answer: v.Answer, Valid: v.Valid, NeedsImage: v.NeedsImage, Reason: v.Reason}
 		if v.Valid && v.NeedsImage {
-			second.Grade, err = w.grade(ctx, runstore.Difficulty, p, p.Answer, v.Answer)
+			second.Grade, err = Grade(ctx, session, set, judging(key), p.Question, p.Answer, v.Answer)
 		} else {
 			second.Grade = runstore.GradeByRules(p.Answer, v.Answer) // disputed already: no judge is worth paying
 		}
@@ -79,7 +80,12 @@ func (w *work) confirm(ctx context.Context, p *runstore.Problem) (objection stri
 		}
 		return err
 	})
-	switch {
+}
+
+// confirm has the problem solved again, alone and blind, and returns what speaks against it, or "".
+func (w *work) confirm(ctx context.Context, p *runstore.Problem) (objection string, err error) {
+	key := w.question(runstore.Difficulty, config.Confirm, "verify", "second solve", prompts.Prompt{})
+	switch err := SolveBlind(ctx, w.session, w.prompts, key, p); {
 	case err != nil:
 		return "", err
 	case !p.SecondSolve.Valid:
@@ -122,7 +128,7 @@ func (w *work) checkPicture(ctx context.Context, p *runstore.Problem) (objection
 	q := w.question(runstore.Difficulty, config.Confirm, "blind", "without the picture", prompt, p.ID)
 	q.Picture = nil
 	err = w.session.Ask(ctx, q, func(reply engine.Reply) error {
-		attempt, err := w.gradeReply(ctx, p, reply.Text)
+		attempt, err := gradeReply(ctx, w.session, w.prompts, q, p, reply.Text)
 		if errors.Is(err, ErrNoAnswer) { // as it should be
 			attempt, err = runstore.Attempt{Reply: reply.Text, Grade: runstore.Grade{Verdict: runstore.Wrong, GradedBy: runstore.ByRules}}, nil
 		}

@@ -40,3 +40,8 @@ func wordingMatch(matcher *overlap.Index, question string) string {
 	}
 	return ""
 }
+
+// BenchmarkMatch words the benchmark row that a picture or its question repeats, or returns "".
+func BenchmarkMatch(matcher *overlap.Index, file []byte, question string) string {
+	return benchmarkMatch(matcher, file, []corpus.Seed{{Question: question}})
+}

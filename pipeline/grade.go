@@ -55,3 +55,8 @@ func (w *work) grade(ctx context.Context, stage runstore.Stage, p *runstore.Prob
 	key := engine.Question{Stage: string(stage), Revision: w.stamps[stage.Index()].Revision, Step: "judge", Problems: []string{p.ID}}
 	return Grade(ctx, w.session, w.prompts, key, p.Question, reference, given)
 }
+
+// judging keys the judge's call about the reply to a question.
+func judging(q engine.Question) engine.Question {
+	return engine.Question{Stage: q.Stage, Revision: q.Revision, Step: "judge", Problems: q.Problems}
+}

@@ -196,16 +196,17 @@ func (p *Proposal) Changes() bool {
 	return len(p.added) > 0 || !maps.Equal(saved.Prompts, p.recipes.prompts.Hashes()) || !bytes.Equal(was, is)
 }
 
-// toSave returns the settings with absolute paths, so that a resume works from any folder.
-func (p *Proposal) toSave() config.Settings {
-	settings := *p.launch.Settings
-	paths := append([]string{settings.SeedDir}, settings.Exclude...)
+func (p *Proposal) toSave() config.Settings { return Portable(*p.launch.Settings) }
+
+// Portable returns the settings with absolute paths, so that a resume works from any folder.
+func Portable(settings config.Settings) config.Settings {
+	paths := append([]string{settings.SeedDir, settings.Evolve.FromRun}, settings.Exclude...)
 	for i, path := range paths {
-		if absolute, err := filepath.Abs(path); err == nil {
+		if absolute, err := filepath.Abs(path); err == nil && path != "" {
 			paths[i] = absolute
 		}
 	}
-	settings.SeedDir, settings.Exclude = paths[0], paths[1:]
+	settings.SeedDir, settings.Evolve.FromRun, settings.Exclude = paths[0], paths[1], paths[2:]
 	return settings
 }
 

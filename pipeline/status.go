@@ -23,6 +23,9 @@ type Status struct {
 	Left      Plan
 	GoalMet   bool // --until-qualified needs no more of what is left
 	Troubles  []PictureTrouble
+	// Evolution is set for a teacher's run. Lost counts its folders that a resume would rebuild.
+	Evolution *runstore.Evolution `json:"-"`
+	Lost      int
 }
 
 // A PictureTrouble names a picture that could not be finished.
@@ -50,6 +53,13 @@ func ReadStatus(run *runstore.Run) (*Status, error) {
 	status, manifest := &cache.Status, &run.Manifest
 	status.Name, status.Simulated, status.Busy = run.Name(), manifest.Simulated, run.Busy()
 	status.Images, status.Budget = manifest.Seeds.Pictures, manifest.Settings.Budget
+	if manifest.Evolves() {
+		evolution, err := run.Evolution()
+		if err != nil {
+			return nil, err
+		}
+		status.Evolution, status.Images = &evolution, status.Funnel.Pictures[runstore.Evolve.Index()]
+	}
 	var err error
 	status.Spend, err = run.Spend()
 	return status, err
@@ -78,6 +88,9 @@ func (s *Status) count(run *runstore.Run) error {
 	s.Funnel, s.Left = ledger.Funnel(), *plan
 	s.GoalMet = settings.UntilQualified > 0 && int(s.Funnel.Counts.Qualified) >= settings.UntilQualified
 	for _, id := range ledger.ImageIDs() {
+		if ledger.Of(id).Lost(runstore.Evolve) {
+			s.Lost++
+		}
 		if trouble := ledger.Of(id).Trouble; trouble != nil && len(s.Troubles) < maxTroubles {
 			s.Troubles = append(s.Troubles, PictureTrouble{id, *trouble})
 		}
@@ -95,6 +108,7 @@ func (s *Status) State() string {
 	switch {
 	case s.Busy:
 		return "running"
+	case s.Evolution != nil && (!s.Evolution.Finished || s.Lost > 0):
 	case s.GoalMet || s.Left.Pictures == s.Left.Unreadable:
 		return "finished"
 	}
@@ -121,6 +135,9 @@ func (s *Status) Report() ([]byte, error) {
 		if report["cost_usd"] = total.KnownUSD; c.Qualified > 0 {
 			report["cost_per_qualified_usd"] = total.KnownUSD / float64(c.Qualified)
 		}
+	}
+	if s.Evolution != nil {
+		report["evolve"] = s.Evolution
 	}
 	if s.Budget > 0 {
 		report["budget_usd"] = s.Budget

@@ -81,7 +81,7 @@ func (w *work) screen(ctx context.Context, problems []*runstore.Problem) ([]*run
 		if runstore.TimesRight(attempts) > w.settings.MaxCorrect {
 			problems[i].VerifySkipped = "--screen: the target repeats the generator's answer"
 		}
-		if errors.Is(err, errExhausted) {
+		if errors.Is(err, ErrExhausted) {
 			return nil
 		}
 		return err

@@ -98,5 +98,8 @@ func (r *Run) GoBack(imageID string, version int) error {
 			}
 		}
 	}
-	return r.Commit(change)
+	if err := r.Commit(change); err != nil {
+		return err
+	}
+	return r.relist(imageID)
 }

@@ -34,6 +34,9 @@ func (s Standing) Stamp(stage Stage) *Stamp {
 // Latest is Stamp, but outlives the result's folder, so that the same revision and model can rebuild it.
 func (s Standing) Latest(stage Stage) *Stamp { return s.stamps[stage.Index()] }
 
+// Lost reports whether the picture has had a result in the stage, and has none now.
+func (s Standing) Lost(stage Stage) bool { return s.Stamp(stage) == nil && s.Latest(stage) != nil }
+
 // Started reports whether the picture has ever had a result.
 func (s Standing) Started() bool { return s.stamps != [4]*Stamp{} }
 

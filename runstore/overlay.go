@@ -179,6 +179,9 @@ func (r *Run) applyReviews(imageID string) error {
 		}
 		commits = append(commits, commit)
 	}
+	if err := r.relist(imageID); err != nil {
+		return err
+	}
 	return r.log(false, commits...)
 }
 

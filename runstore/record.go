@@ -63,6 +63,10 @@ type Problem struct {
 	Diagnosis   string `json:"diagnosis,omitempty"`
 	Instruction string `json:"instruction,omitempty"`
 	Program     string `json:"program,omitempty"` // the figure program's name, in the record's own folder
+	// Change is the edit that made the problem from its parent. Mistake is the first wrong step of its own attempts.
+	Change   string    `json:"change,omitempty"`
+	Mistake  string    `json:"mistake,omitempty"`
+	Measured *Measured `json:"measured,omitempty"`
 }
 
 // Templates is the triple that a problem was written to.

@@ -51,6 +51,7 @@ type Run struct {
 	Manifest Manifest
 
 	claim        *fileLock
+	listing      *fileLock
 	pictureLocks [pictureLocks]*fileLock
 	commits      sharedLog
 	reviews      reviewLog
@@ -60,7 +61,7 @@ type Run struct {
 
 func newRun(dir string) *Run {
 	r := &Run{Dir: dir}
-	r.claim = r.newLock("pipeline")
+	r.claim, r.listing = r.newLock("pipeline"), r.newLock("curriculum")
 	for i := range r.pictureLocks {
 		r.pictureLocks[i] = r.newLock(strconv.Itoa(i))
 	}

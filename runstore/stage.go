@@ -48,6 +48,7 @@ type Stamp struct {
 	// Kept marks a result that the user went back to, which no change of recipe makes stale.
 	Kept       bool    `json:"kept,omitempty"`
 	Passes     int     `json:"passes,omitempty"`
+	Round      int     `json:"round,omitempty"` // of an evolved picture, whose Input is its parent
 	MaxCorrect int     `json:"max_correct,omitempty"`
 	CostUSD    float64 `json:"cost_usd"`
 	Counts     Counts  `json:"counts"`

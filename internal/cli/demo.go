@@ -27,11 +27,16 @@ func demoCommand() *cobra.Command {
 The provider errs on purpose, so that drops, corrections, disputes and qualified problems all appear.
 Nothing leaves the machine, and the costs shown are simulated too. It takes the flags of run.`,
 		Example: `  mmforge demo
-  mmforge demo --num-images 40 --preset rl`,
+  mmforge demo --num-images 40 --preset rl
+  mmforge demo --evolve`,
 	}
-	flags := addRunFlags(cmd)
+	flags := addRunFlags(cmd, roundFlags)
+	evolve := cmd.Flags().Bool("evolve", false, "show the teacher's loop in place of the three stages")
 	cmd.Flag("num-images").DefValue, cmd.Flag("concurrency").DefValue = strconv.Itoa(demoPictures), strconv.Itoa(demoConcurrency)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if *evolve || evolves(flags.dir) {
+			return runEvolve(cmd, flags, true)
+		}
 		return runStages(cmd, flags, order{dir: flags.dir, span: pipeline.Whole, demo: true})
 	}
 	return cmd
@@ -68,9 +73,9 @@ type simulation struct {
 var demoPace = 1.0
 
 // startSimulation points the settings at a fresh starter corpus, unless the user has named their own.
-func startSimulation(settings *config.Settings) (_ *simulation, err error) {
+func startSimulation(settings *config.Settings, evolve bool) (_ *simulation, err error) {
 	s := &simulation{}
-	if s.Provider, err = demo.Start(demo.Options{Seed: settings.Seed, Pace: demoPace}); err != nil {
+	if s.Provider, err = demo.Start(demo.Options{Seed: settings.Seed, Pace: demoPace, Evolve: evolve}); err != nil {
 		return nil, err
 	}
 	if !strings.HasPrefix(filepath.Base(settings.SeedDir), starterPrefix) {

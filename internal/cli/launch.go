@@ -10,6 +10,7 @@ import (
 	"mmforge/internal/config"
 	"mmforge/pipeline"
 	"mmforge/pipeline/engine"
+	"mmforge/pipeline/socratic"
 	"mmforge/runstore"
 )
 
@@ -21,7 +22,14 @@ type runFlags struct {
 	headless, dryRun, yes, force bool
 }
 
-func addRunFlags(cmd *cobra.Command) *runFlags {
+func addRunFlags(cmd *cobra.Command, more ...flagGroup) *runFlags {
+	f := addWorkFlags(cmd, "run", append([]flagGroup{seedFlags, stageFlags, stageModelFlags}, more...)...)
+	f.set.StringVar(&f.preset, "preset", "", "rl: 8 attempts, of which 1 to 3 are right")
+	return f
+}
+
+// addWorkFlags adds what every command that pays for a run's work takes. prefix begins a new folder's name.
+func addWorkFlags(cmd *cobra.Command, prefix string, groups ...flagGroup) *runFlags {
 	f := &runFlags{cmd: cmd}
 	// The benchmarks after the first of one --exclude arrive as arguments.
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
@@ -33,9 +41,8 @@ func addRunFlags(cmd *cobra.Command) *runFlags {
 		}
 		return nil
 	}
-	cmd.Flags().StringVar(&f.dir, "run-dir", "", "the run's folder (default "+runsDir+"/run_<timestamp>)")
-	f.settingsFlags = addSettingsFlags(cmd, seedFlags, stageFlags, stageModelFlags, limitFlags, lookFlags)
-	f.set.StringVar(&f.preset, "preset", "", "rl: 8 attempts, of which 1 to 3 are right")
+	cmd.Flags().StringVar(&f.dir, "run-dir", "", "the run's folder (default "+runsDir+"/"+prefix+"_<timestamp>)")
+	f.settingsFlags = addSettingsFlags(cmd, append(groups, limitFlags, lookFlags)...)
 	f.set.StringVar(&f.prompts, "prompts", "", "a folder whose templates replace those of the same name")
 	f.set.BoolVar(&f.dryRun, "dry-run", false, "print the plan and its cost, and do nothing")
 	f.set.BoolVarP(&f.yes, "yes", "y", false, "start a large run with no budget without asking")
@@ -49,6 +56,7 @@ type order struct {
 	span   pipeline.Span
 	demo   bool
 	rerun  bool
+	evolve bool
 	remote bool                   // workers may have the run, so it is not claimed yet
 	adjust func(*config.Settings) // over the flags; may be nil
 }
@@ -61,6 +69,9 @@ type launch struct {
 	run      *runstore.Run // nil for a new run, until it starts
 	forge    *pipeline.Forge
 	demo     *simulation
+	// For a teacher's run, these stand in the place of Proposal and forge.
+	rounds *socratic.Proposal
+	loop   *socratic.Loop
 }
 
 // propose claims an existing run, but changes nothing.
@@ -100,10 +111,14 @@ func (f *runFlags) propose(o order) (_ *launch, err error) {
 		Reselect: slices.ContainsFunc([]string{"all", "num-images"}, f.set.Changed),
 	}
 	if simulated {
-		if l.demo, err = startSimulation(l.settings); err != nil {
+		if l.demo, err = startSimulation(l.settings, o.evolve); err != nil {
 			return nil, err
 		}
 		request.Simulator = l.demo.URL
+	}
+	if o.evolve {
+		l.rounds, err = socratic.Propose(f.cmd.Context(), request)
+		return l, err
 	}
 	l.Proposal, err = pipeline.Propose(f.cmd.Context(), request)
 	return l, err
@@ -113,7 +128,7 @@ func (l *launch) claim(o order, dryRun bool) error {
 	switch manifest := &l.run.Manifest; {
 	case o.demo && !manifest.Simulated:
 		return fmt.Errorf("%s is a real run, and simulated results must not enter it; leave out --run-dir, or resume it with `mmforge run`", l.dir)
-	case manifest.Seeds.Pictures == 0:
+	case o.evolve != manifest.Evolves(), !o.evolve && manifest.Seeds.Pictures == 0:
 		return fmt.Errorf("%s was made by `mmforge %s`; resume it with that command", l.dir, manifest.Command)
 	case dryRun, o.remote:
 		return nil
@@ -131,6 +146,12 @@ func (l *launch) start(attended bool) (forge *pipeline.Forge, err error) {
 }
 
 func (l *launch) close() {
+	if l.loop != nil {
+		l.loop.Close()
+	}
+	if l.rounds != nil {
+		l.rounds.Close()
+	}
 	if l.forge != nil {
 		l.forge.Close()
 	}
@@ -147,11 +168,14 @@ func (l *launch) close() {
 
 // describe says what the launch will do, a line for each fact.
 func (l *launch) describe(span pipeline.Span) []string {
-	plan := l.Plan
 	var lines []string
 	if l.demo != nil {
 		lines = append(lines, "simulated: no model is called, and no money is spent")
 	}
+	if l.rounds != nil {
+		return append(lines, l.rounds.Describe()...)
+	}
+	plan := l.Plan
 	if n := len(l.Repaired); n > 0 {
 		lines = append(lines, fmt.Sprintf("checked %s that a crash or a change by hand had touched, such as %s; what is missing is rebuilt from the journal",
 			pipeline.Count(n, "picture"), l.Repaired[0]))
@@ -180,6 +204,12 @@ func (l *launch) describe(span pipeline.Span) []string {
 // large reports whether a person should confirm the cost.
 func (l *launch) large() bool {
 	const usd, unpricedPictures = 100, 200
-	return l.demo == nil && l.settings.Budget == 0 &&
-		(l.Estimate.Likely > usd || l.Estimate.Unpriced != "" && l.Plan.Pictures > unpricedPictures)
+	var estimate pipeline.Estimate
+	var pictures int
+	if l.rounds != nil {
+		estimate, pictures = l.rounds.Estimate, l.rounds.Inventions
+	} else {
+		estimate, pictures = l.Estimate, l.Plan.Pictures
+	}
+	return l.demo == nil && l.settings.Budget == 0 && (estimate.Likely > usd || estimate.Unpriced != "" && pictures > unpricedPictures)
 }

@@ -26,13 +26,16 @@ picture alone, and resumes leave its result as it is.`,
 	}
 	var request pipeline.Rerun
 	cmd.Flags().StringArrayVar(&request.Images, "image", nil, "the picture's id; repeat it for several")
-	cmd.Flags().StringVar((*string)(&request.Stage), "stage", "", "generate, verify or difficulty")
+	cmd.Flags().StringVar((*string)(&request.Stage), "stage", "", "generate, verify or difficulty; evolve in a run of evolve")
 	cmd.Flags().StringVar(&request.Model, "model", "", "another model for that stage")
 	flags := addRunFlags(cmd)
 	for _, name := range []string{"run-dir", "image", "stage"} {
 		_ = cmd.MarkFlagRequired(name)
 	}
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if evolves(flags.dir) {
+			return rerunEvolved(cmd, flags, request)
+		}
 		if !slices.Contains(runstore.Chain, request.Stage) {
 			return usagef("--stage is %q; choose generate, verify or difficulty", request.Stage)
 		}

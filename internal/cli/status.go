@@ -69,11 +69,15 @@ func writeStatus(out io.Writer, run *runstore.Run, s *pipeline.Status) error {
 	done := func(stage runstore.Stage) string {
 		return fmt.Sprintf("%d/%d pictures", pictures[stage.Index()], s.Images)
 	}
-	row("generate", done(runstore.Generate), pipeline.Count(int(c.Generated), "problem"))
-	row("verify", done(runstore.Verify), fmt.Sprintf("%d kept", c.Verified), some(c.Corrected, "corrected"),
-		some(c.VerifySkipped, "not verified"), fmt.Sprintf("%d dropped", c.Dropped))
-	row("difficulty", done(runstore.Difficulty), fmt.Sprintf("%d qualified", c.Qualified), some(c.Disputed, "disputed"), some(c.Solved, "solved"),
-		some(c.TooHard, "too hard"), some(c.Exhausted, "exhausted"), some(c.Unverified, "unverified"), some(c.Undetermined, "undetermined"))
+	if s.Evolution != nil {
+		writeRounds(row, run, s)
+	} else {
+		row("generate", done(runstore.Generate), pipeline.Count(int(c.Generated), "problem"))
+		row("verify", done(runstore.Verify), fmt.Sprintf("%d kept", c.Verified), some(c.Corrected, "corrected"),
+			some(c.VerifySkipped, "not verified"), fmt.Sprintf("%d dropped", c.Dropped))
+		row("difficulty", done(runstore.Difficulty), fmt.Sprintf("%d qualified", c.Qualified), some(c.Disputed, "disputed"), some(c.Solved, "solved"),
+			some(c.TooHard, "too hard"), some(c.Exhausted, "exhausted"), some(c.Unverified, "unverified"), some(c.Undetermined, "undetermined"))
+	}
 	if c.Accepted+c.Rejected > 0 {
 		row("review", fmt.Sprintf("%d accepted", c.Accepted), fmt.Sprintf("%d rejected", c.Rejected))
 	}

@@ -46,6 +46,8 @@ type Settings struct {
 	Theme    string `toml:"theme" json:"-"`
 	Graphics string `toml:"graphics" json:"-"`
 
+	Evolve Evolve `toml:"evolve" json:"evolve"`
+
 	Generate RoleSettings `toml:"generate" json:"generate"`
 	Verify   RoleSettings `toml:"verify" json:"verify"`
 	Target   RoleSettings `toml:"target" json:"target"`
@@ -62,6 +64,7 @@ func Defaults() Settings {
 	return Settings{
 		BaseURL: DefaultBaseURL, SeedDir: "multimodal_math_seed", NumImages: 5, Seed: 1,
 		PerImage: 6, Passes: 1, Attempts: 4, Concurrency: 32, Graphics: "auto",
+		Evolve:   Evolve{Sizes: []int{400, 1000, 2500}, Attempts: 8, PerFailure: 12, Repairs: 2},
 		Generate: RoleSettings{Model: "doubao-seed-2-1-turbo"},
 		Verify:   RoleSettings{Model: "gpt-5.5"},
 		Target:   RoleSettings{Model: "doubao-seed-2-0-pro"},
@@ -89,7 +92,7 @@ func (s *Settings) Validate() error {
 		{"num-images", s.NumImages, 1, math.MaxInt32},
 		{"per-image", s.PerImage, 1, 50},
 		{"passes", s.Passes, 1, MaxPasses},
-		{"attempts", s.Attempts, 1, 256},
+		{"attempts", s.Attempts, 1, MaxAttempts},
 		{"max-correct", s.MaxCorrect, 0, s.Attempts - 1},
 		{"min-correct", s.MinCorrect, 0, s.MaxCorrect},
 		{"concurrency", s.Concurrency, 1, 10_000},
@@ -112,7 +115,7 @@ func (s *Settings) Validate() error {
 			return fmt.Errorf("the %s role: %w", role, err)
 		}
 	}
-	return nil
+	return s.Evolve.validate()
 }
 
 // MaxPasses bounds the batches written for one picture.

@@ -23,6 +23,8 @@ import (
 type Options struct {
 	Seed uint64  // varies the choice of problems, the luck and the waits, but never what is true
 	Pace float64 // scales every wait: 1 is lifelike, and 0 is instant, with no failed calls to retry
+	// Evolve has the provider play the teacher's loop, whose solver and blind solve share their prompts with a run's roles.
+	Evolve bool
 }
 
 // A Provider serves until it is closed.
@@ -31,6 +33,7 @@ type Provider struct {
 
 	options Options
 	bank    *bank
+	school  *school
 	server  *loopback.Server
 	calls   atomic.Uint64
 }
@@ -39,7 +42,7 @@ type Provider struct {
 func Start(o Options) (*Provider, error) { return start(o, starterFigures) }
 
 func start(o Options, figures func() []*figure) (*Provider, error) {
-	p := &Provider{options: o, bank: newBank(figures)}
+	p := &Provider{options: o, bank: newBank(figures), school: newSchool()}
 	server, err := loopback.Start(p.answer)
 	if err != nil {
 		return nil, err

@@ -41,11 +41,14 @@ func (p *Provider) verify(c call) (reply, bool) {
 	var text strings.Builder
 	text.WriteString("These verdicts are simulated.\n")
 	for i, question := range asked {
-		v := rule(f.find(question), len(asked) == 1)
-		fmt.Fprintf(&text, "<verdict id=\"%d\">\n<solution>%s</solution>\n<valid>%s</valid>\n<needs_image>%s</needs_image>\n"+
-			"<reason>%s</reason>\n<answer>%s</answer>\n</verdict>\n", i+1, v.Solution, yesNo(v.Valid), yesNo(v.NeedsImage), v.Reason, v.Answer)
+		text.WriteString(verdictBlock(i+1, rule(f.find(question), len(asked) == 1)))
 	}
 	return reply{text: text.String(), thinking: 1400 * len(asked), wait: time.Duration(1300+350*len(asked)) * time.Millisecond}, true
+}
+
+func verdictBlock(id int, v prompts.Verdict) string {
+	return fmt.Sprintf("<verdict id=\"%d\">\n<solution>%s</solution>\n<valid>%s</valid>\n<needs_image>%s</needs_image>\n"+
+		"<reason>%s</reason>\n<answer>%s</answer>\n</verdict>\n", id, v.Solution, yesNo(v.Valid), yesNo(v.NeedsImage), v.Reason, v.Answer)
 }
 
 // rule is the verifier's verdict. It errs only in a batch, so a second solve always finds the truth.

@@ -1,0 +1,70 @@
+package socratic
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"mmforge/internal/config"
+	"mmforge/pipeline"
+	"mmforge/pipeline/engine"
+	"mmforge/runstore"
+)
+
+// Rerun has the teacher make each invention afresh from its parent, and the solver try each seed afresh.
+// It works during Run or apart from it. What it replaces goes to the history, and stays in force if the rerun fails.
+func (l *Loop) Rerun(ctx context.Context, request pipeline.Rerun) error {
+	if err := cmp.Or(l.ledger.Refresh(), l.family.Refresh(), engine.Ready(l.settings.WithModel(config.Teacher, request.Model), Roles...)); err != nil {
+		return err
+	}
+	var jobs []engine.Job
+	for _, id := range request.Images {
+		m := l.family.member(id)
+		if m == nil {
+			return fmt.Errorf("the run has no picture %q; its ids are the folder names in %s", id, l.run.Path(runstore.Evolve.Folder()))
+		}
+		jobs = append(jobs, l.job(id, &l.costs.invent, func(ctx context.Context, w *work) error {
+			w.revision, w.teacher = l.ledger.Of(id).Revisions+1, cmp.Or(request.Model, w.teacher)
+			if m.Round == 0 {
+				return w.study(ctx)
+			}
+			return w.invent(ctx, m.ParentID, m.Round)
+		}))
+	}
+	l.forgetOpen(request.Images...)
+	err := l.all(ctx, jobs)
+	_, failure := l.run.ListCurriculum()
+	return cmp.Or(err, l.leftOpen(request.Images...), engine.StoreFailure(failure))
+}
+
+// lost returns the pictures that have had a result and now lack it, by round.
+func lost(ledger *runstore.Ledger) map[int][]string {
+	byRound := map[int][]string{}
+	for _, id := range ledger.ImageIDs() {
+		if standing := ledger.Of(id); standing.Lost(runstore.Evolve) {
+			round := standing.Latest(runstore.Evolve).Round
+			byRound[round] = append(byRound[round], id)
+		}
+	}
+	return byRound
+}
+
+// rebuild makes the inventions whose folders are gone again, from the journal, parents first.
+func (l *Loop) rebuild(ctx context.Context) error {
+	byRound := lost(l.ledger)
+	delete(byRound, 0)
+	for _, round := range slices.Sorted(maps.Keys(byRound)) {
+		var jobs []engine.Job
+		for _, id := range byRound[round] {
+			parentID := l.ledger.Of(id).Latest(runstore.Evolve).Input
+			jobs = append(jobs, l.job(id, new(engine.Average), func(ctx context.Context, w *work) error { return w.invent(ctx, parentID, round) }))
+		}
+		if err := l.all(ctx, jobs); err != nil {
+			return err
+		}
+	}
+	l.forgetOpen() // one that can't be rebuilt has been reported, and holds up no round
+	return nil
+}
