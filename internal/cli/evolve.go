@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"mmforge/internal/config"
+	"mmforge/internal/demo/starter"
 	"mmforge/pipeline"
 	"mmforge/pipeline/engine"
 	"mmforge/pipeline/socratic"
@@ -61,7 +62,9 @@ func manifestOf(dir string) *runstore.Manifest {
 func evolves(dir string) bool { return manifestOf(dir).Evolves() }
 
 // demoSizes give each of three rounds some inventions that are kept and some that are refused.
-func demoSizes(seeds int) []int { return []int{seeds * 2, seeds * 3, seeds * 4} }
+func demoSizes(seeds int) []int { return []int{seeds*3/2 + 1, seeds*2 + 2, seeds*5/2 + 3} }
+
+const demoSeeds = 10
 
 // proposeRounds is propose for a teacher's run.
 func (f *runFlags) proposeRounds(o order) (*launch, error) {
@@ -88,8 +91,15 @@ func (f *runFlags) proposeRounds(o order) (*launch, error) {
 		case !isNew:
 		case o.demo:
 			s.Solver.Price, s.Teacher.Price = &config.Price{Input: 0.1, Output: 0.1}, &config.Price{Input: 0.3, Output: 1.2}
+			if !given("num-images") {
+				s.NumImages = demoSeeds
+			}
+			if !given("concurrency") {
+				s.Concurrency = 2 * demoConcurrency
+			}
 			if !given("sizes") {
-				s.Evolve.Sizes = demoSizes(map[bool]int{false: s.NumImages, true: 108}[s.All])
+				all := len(starter.Seeds())
+				s.Evolve.Sizes = demoSizes(map[bool]int{false: min(s.NumImages, all), true: all}[s.All])
 			}
 			if !given("from-run") {
 				s.Evolve.FromRun = ""

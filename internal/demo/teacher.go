@@ -73,7 +73,7 @@ func (p *Provider) evolve(c call) (reply, bool) {
 	if !p.options.Evolve {
 		return reply{}, false
 	}
-	r := reply{thinking: 600, wait: 600 * time.Millisecond}
+	r := reply{thinking: 600, wait: 400 * time.Millisecond}
 	question, _ := prompts.Tag(c.Text, "question")
 	switch {
 	case c.asksFor("<impossible>"):
@@ -84,14 +84,14 @@ func (p *Provider) evolve(c call) (reply, bool) {
 	case c.asksFor("<key_holds>"):
 		r.text = diagnose(c.Text)
 	case c.asksFor("<instruction>"):
-		r.text, r.wait = p.invent(c.Text), 1100*time.Millisecond
+		r.text, r.wait = p.invent(c.Text), 800*time.Millisecond
 	case c.asksFor("<weakness>"):
 		v, _ := plan(c.Text)
 		r.text = fmt.Sprintf("<weakness>%s</weakness>\n<change>%s</change>", v.Diagnosis, lastSentence(v.Instruction))
 	case c.asksFor("<verdict"):
 		r.text, r.thinking = p.solveInvention(question, c.Picture), 1400
 	case c.asksFor(`\boxed`):
-		r.text, r.wait, r.mayBreak = p.tryLesson(question, c), 150*time.Millisecond, true
+		r.text, r.wait, r.mayBreak = p.tryLesson(question, c), 100*time.Millisecond, true
 	default:
 		return r, false
 	}

@@ -63,7 +63,7 @@ func memberOf(p *runstore.Problem) *Member {
 	switch p.DropKind {
 	case "":
 		m.identities = identities(p)
-	case wrongAnswer, blindObjects:
+	case wrongAnswer, blindObjects, underdetermined:
 		m.refusedFor = p.DropKind
 	default:
 		m.refusedFor = p.DropReason

@@ -30,10 +30,13 @@ func draw(ctx context.Context, source string) (*figure.Figure, error) {
 	case !ok:
 		return drawn, err
 	case fault.Underdetermined:
-		return nil, &refusal{underdetermined, fault.Error(), true}
+		return nil, &refusal{underdetermined, fault.Error(), movingValues().ReplaceAllString(fault.Error(), "can take several values")}
 	}
-	return nil, &refusal{badProgram, fault.Error(), true}
+	return nil, &refusal{badProgram, fault.Error(), fault.Error()}
 }
+
+// movingValues finds the part of the engine's message that would give the answer away.
+var movingValues = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`can be \S+ as well as \S+`) })
 
 // sandboxes bounds the child processes, each of which may take a core and its memory limit.
 var sandboxes = sync.OnceValue(func() chan struct{} { return make(chan struct{}, runtime.GOMAXPROCS(0)) })
@@ -111,7 +114,8 @@ func checkStated(drawn *figure.Figure, question string) error {
 		value = strings.TrimSuffix(value, "°")
 		inWords := slices.Contains([]string{"0", "1", "2", "90", "180"}, value) // as "equal", "twice" or "right angle"
 		if value != "" && strings.Trim(value, "0123456789") == "" && !inWords && !slices.Contains(written, value) {
-			return &refusal{givenLeftOut, fmt.Sprintf("neither the picture nor the question gives %s; mark it, or state it in digits", statement), true}
+			reason := fmt.Sprintf("neither the picture nor the question gives %s; mark it, or state it in digits", statement)
+			return &refusal{givenLeftOut, reason, reason}
 		}
 	}
 	return nil

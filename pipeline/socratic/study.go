@@ -78,7 +78,8 @@ func (w *work) measureSeed(ctx context.Context, p *runstore.Problem, program *st
 	check := func(source string) error {
 		drawn, err := draw(ctx, source)
 		if err == nil && !agrees(drawn, p.Answer) {
-			err = &refusal{wrongAnswer, fmt.Sprintf("the program measures %s = %s, which is not the seed's answer", drawn.Asked, drawn.AnswerText()), true}
+			reason := fmt.Sprintf("the program measures %s = %s, which is not the seed's answer", drawn.Asked, drawn.AnswerText())
+			err = &refusal{wrongAnswer, reason, reason}
 		}
 		if err == nil {
 			p.Measured, *program = measured(drawn), source
@@ -114,10 +115,10 @@ func (w *work) repairing(c prompts.Case, step string, try func(c prompts.Case, s
 		}
 		draft, err := try(c, named)
 		r, refused := errors.AsType[*refusal](err)
-		if !refused || !r.repairable || repairs == w.settings.Evolve.Repairs {
+		if !refused || r.advice == "" || repairs == w.settings.Evolve.Repairs {
 			return err
 		}
-		c.Draft, c.Fault = draft, r.reason
+		c.Draft, c.Fault = draft, r.advice
 	}
 }
 

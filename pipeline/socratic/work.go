@@ -33,7 +33,8 @@ type work struct {
 // A refusal is why a problem is dropped.
 type refusal struct {
 	kind, reason string
-	repairable   bool // the teacher may be told, and try again
+	// advice, if set, lets the teacher try again. It is all that the teacher is told.
+	advice string
 }
 
 func (r *refusal) Error() string { return r.reason }
