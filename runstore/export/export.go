@@ -64,6 +64,9 @@ type Row struct {
 	Readable bool   `json:"readable"` // the rules can grade its answer
 }
 
+// isSeed is true of a curriculum's round 0, which evolve takes as it is given.
+func (row *Row) isSeed() bool { return row.RootID != "" && row.Round == 0 }
+
 // Write exports the runs. It is safe while their pipelines run. After an error, the folder is as it was.
 func Write(ctx context.Context, o Options) (*Report, error) {
 	if err := o.Validate(); err != nil {

@@ -17,7 +17,7 @@ type facts struct {
 	models          [4]tally // by modelRoles
 	ungradable      [2]int   // by Side
 	unverified      int
-	accepted        int
+	accepted, seeds int
 	// The longest prompt and dialogue, generously estimated.
 	promptTokens, dialogueTokens int
 }
@@ -64,6 +64,9 @@ func (f *facts) count(figure *figure) {
 		if row.VerifySkipped != "" {
 			f.unverified++
 		}
+		if row.isSeed() {
+			f.seeds++
+		}
 		if accepted(&row.Problem) {
 			f.accepted++
 		}
@@ -86,7 +89,8 @@ func (d *draft) note() {
 	total, noTest := d.report.Total(), d.report.Rows[Test] == 0
 	add(d.facts.states[qualified] < total, "Not qualified: %d of the %d problems.", total-d.facts.states[qualified], total)
 	add(d.facts.unverified > 0, "No verifier has checked the answers of %d of the %d problems.", d.facts.unverified, total)
-	add(noTest && d.TestShare > 0, "There is no test split, since every problem comes from one picture.")
+	add(d.facts.seeds > 0, "Round 0 holds %d of the %d problems. These are the curriculum's seeds, worded and labelled as their sources have them.", d.facts.seeds, total)
+	add(noTest && d.TestShare > 0, "There is no test split, since every problem stems from one picture.")
 	add(!noTest && d.moved, "One side would have been empty, so one picture crossed over. A larger export may have it on the other side.")
 	add(noTest && slices.Contains([]string{"verl", "easyr1"}, d.Format), "The trainer needs a validation set, so the command validates on the training rows.")
 	ungradable := d.facts.ungradable[Train] + d.facts.ungradable[Test]

@@ -110,6 +110,19 @@ func TestTrainersGetOnlyRowsThatTheyCanUse(t *testing.T) {
 	}
 }
 
+func TestACurriculumsSeedsAreNotPassedOffAsVerified(t *testing.T) {
+	run := newRun(t, "first", false)
+	seed := problem("Find x.", "1")
+	seed.RootID = "a"
+	put(t, run, "a", drawing(1), seed)
+	put(t, run, "b", drawing(2), evolved("a", "Find y."))
+	o := options(t, "jsonl", run)
+	write(t, o)
+	if rows := read(t, o.Out, "train.jsonl"); strings.Count(rows, `"verified":false`) != 1 || !strings.Contains(read(t, o.Out, export.CardFile), "Round 0 holds 1 of the 2") {
+		t.Error(rows)
+	}
+}
+
 func TestPicturesAreOpaque(t *testing.T) {
 	run := newRun(t, "first", false)
 	put(t, run, "clear", encoded(image.NewNRGBA(image.Rect(0, 0, 20, 20)), png.BestSpeed), problem("Find x.", "1"))

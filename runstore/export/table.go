@@ -59,7 +59,7 @@ func recordOf(f *figure, row *Row) record {
 	return record{
 		ID: row.ID, Split: f.side.String(), Image: inImages(f), Question: row.Question, Answer: row.Answer, Solution: row.Solution,
 		Category: row.Category, Source: row.Source, Status: row.State, Difficulty: (*share)(row.Difficulty), Attempts: row.Tries,
-		Verified: row.VerifySkipped == "", Corrected: row.AnswerCorrected, Accepted: accepted(&row.Problem), Gradable: row.Readable, Simulated: row.Simulated,
+		Verified: row.VerifySkipped == "" && !row.isSeed(), Corrected: row.AnswerCorrected, Accepted: accepted(&row.Problem), Gradable: row.Readable, Simulated: row.Simulated,
 		Transform: row.Templates.Transform, Type: row.Templates.Type, Style: row.Templates.Style,
 		GenerateModel: row.GenerateModel, VerifyModel: row.VerifyModel, TargetModel: row.TargetModel,
 		Run: row.Run, ImageID: row.ImageID, SeedID: row.SeedID, ParentID: row.ParentID, RootID: cmp.Or(row.RootID, row.ImageID),
