@@ -87,25 +87,22 @@ func (m machine) loaded(kind Kind) (all, largest int64) {
 // fits compares the machine with a lower bound on what the use needs, taking the files to hold 16-bit weights.
 func (m machine) fits(model string, u use) error {
 	all, need := m.loaded(u.kind) // a pipeline's parts take turns on the GPU
-	onCPU, memory := len(m.GPUs) == 0, int64(0)
+	onCPU := len(m.GPUs) == 0
 	if u.kind == KindGenerator && !u.training && onCPU {
 		need = all
 	}
 	switch {
 	case u.full:
 		need *= 8 // 32-bit weights, their gradients and Adam's two moments
-	case onCPU && (u.training || u.kind == KindGenerator):
+	case onCPU:
 		need *= 2 // 32-bit weights
 	}
 	need += need / 8 // the least that activations take
-	if onCPU {
-		memory = need
-	}
 	refuse := func(need int64, of string, has int64, next string) error {
 		return fmt.Errorf("%w for %s, which needs at least %s of %s and has %s: %s", ErrTooSmall, model, gib(need), of, gib(has), next)
 	}
-	if memory > m.Memory {
-		return refuse(memory, "memory without a GPU", m.Memory, "choose a smaller model or a machine with a GPU")
+	if onCPU && need > m.Memory {
+		return refuse(need, "memory without a GPU", m.Memory, "choose a smaller model or a machine with a GPU")
 	}
 	for _, g := range m.GPUs {
 		if need > g.Memory { // each holds a whole copy

@@ -65,10 +65,13 @@ func (s *session) serve(ctx context.Context, w weights) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	job := map[string]any{"vllm": "", "arguments": []string{model, "--host", loopback, "--port", port}}
+	vllm, arguments := "", []string{model, "--host", loopback, "--port", port}
 	if len(m.GPUs) > 0 {
-		job["vllm"] = s.findVLLM()
+		vllm = s.findVLLM()
+	} else {
+		arguments = append(arguments, "--dtype", "float32") // most CPUs only emulate 16-bit arithmetic
 	}
+	job := map[string]any{"vllm": vllm, "arguments": arguments}
 	s.status("starting a server for %s", model)
 	// vLLM reads CUDA_VISIBLE_DEVICES as numbers, so the user's own setting is left alone.
 	p, err := s.start(launch{recipe: "serve", job: job})

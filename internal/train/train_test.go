@@ -232,7 +232,7 @@ func TestFits(t *testing.T) {
 		{machine{Parts: solver, GPUs: card(24)}, use{kind: KindSolver, training: true}, ""},
 		{machine{Parts: solver, GPUs: card(16)}, use{kind: KindSolver, training: true}, "18.0 GiB of memory on each GPU"},
 		{machine{Parts: solver, GPUs: card(80)}, use{kind: KindSolver, training: true, full: true}, "144.0 GiB"},
-		{machine{Parts: solver, Memory: 24 * gibibyte}, use{kind: KindSolver}, ""},
+		{machine{Parts: solver, Memory: 36 * gibibyte}, use{kind: KindSolver}, ""},
 		{machine{Parts: solver, GPUs: card(80), Download: 2 * gibibyte, Disk: gibibyte}, use{kind: KindSolver}, "2.0 GiB of disk"},
 		{machine{Parts: generator, GPUs: card(48)}, use{kind: KindGenerator, training: true}, ""},
 		{machine{Parts: generator, Memory: 100 * gibibyte}, use{kind: KindGenerator}, "126.0 GiB"},
