@@ -8,7 +8,7 @@ from collections import Counter
 from pathlib import Path
 
 import psutil
-from huggingface_hub import HfApi, constants, snapshot_download, try_to_load_from_cache
+from huggingface_hub import HfApi, constants, hf_hub_url, snapshot_download, try_to_load_from_cache
 
 from link import Job, RefusalError, emit
 
@@ -33,6 +33,10 @@ def model_files(model: str) -> tuple[dict[str, int], set[str]]:
         ) from error
     sizes = {file.rfilename: file.size or 0 for file in listed}
     return sizes, {name for name in sizes if not isinstance(try_to_load_from_cache(model, name), str)}
+
+
+def size_on_hub(model: str, name: str) -> int:
+    return 0 if Path(model).is_dir() else HfApi().get_hf_file_metadata(url=hf_hub_url(model, name)).size or 0
 
 
 def gpus() -> list[dict[str, object]]:
@@ -60,7 +64,8 @@ def main_memory() -> int:
 def main(job: Job) -> None:
     sizes, absent = model_files(job["base"])
     suffix = ".safetensors" if any(name.endswith(".safetensors") for name in sizes) else ".bin"
-    weights = {name: size for name, size in sizes.items() if name.endswith(suffix)}
+    # A mirror of the Hub may list files without their sizes.
+    weights = {name: size or size_on_hub(job["base"], name) for name, size in sizes.items() if name.endswith(suffix)}
     parts: Counter[str] = Counter()
     for name, size in weights.items():
         parts[name.rpartition("/")[0]] += size
