@@ -3,6 +3,7 @@ package tui
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -115,7 +116,7 @@ func (d *dashboard) draw(a *app, area rect) {
 		area, foot = area.cutTop(-1)
 		a.canvas.put(foot.inset(1, 0), line)
 	}
-	left, right := area.cutLeft(clamp(area.w/4, 32, 44))
+	left, right := area.cutLeft(clamp(area.w*2/7, 32, 44))
 	total := a.run.now.Pictures
 	following := d.following && (a.working() || a.run.busy)
 	inner := a.panel(left, "pictures", dotted(only(following, "following"), d.note(total)), true)
@@ -218,7 +219,7 @@ func (d *dashboard) drawPicture(a *app, area rect) {
 	inner := area.inset(2, 1)
 	var image, text rect
 	if inner.w >= 84 {
-		image, text = inner.cutLeft(inner.w * 2 / 5)
+		image, text = inner.cutLeft(max(inner.w*2/5, min(inner.w-60, inner.w/2)))
 		_, text = text.cutLeft(2)
 		_, text = text.cutTop(inner.h / 26)
 	} else {
@@ -266,9 +267,12 @@ func (a *app) writeProblems(p *page, view *pictureView, rows int) {
 		}
 		p.add(spread(mark.String()+"  "+outcome, fitting(p.width, "  ", a.reviewMark(problem), a.attemptMarks(problem)), p.width))
 		p.add(indent("  ", "  ", paint(p.Text, wrapTo(question, p.width-2, max(each-2, 2))))...)
-		if each > 3 && i < len(view.problems)-1 {
+		if i < len(view.problems)-1 {
 			p.gap()
 		}
+	}
+	if len(p.lines) > rows {
+		p.lines = slices.DeleteFunc(p.lines, func(line string) bool { return line == "" })
 	}
 }
 

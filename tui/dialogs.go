@@ -96,7 +96,7 @@ func (h *help) box(a *app, room rect) (string, []string, int) {
 			p.add(all...)
 			return
 		}
-		half := len(all) / 2
+		half := len(all) * 2 / 5 // the section that this falls in stays on the left
 		for half < len(all)-1 && all[half] != "" {
 			half++
 		}

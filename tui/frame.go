@@ -68,7 +68,7 @@ func (a *app) header(width int) string {
 	each := only(qualified > 0, s.Text.Render(total.CostEach(qualified))+s.Faint.Render(" / qualified"))
 	state := fitting(width, "  ", only(run.manifest().Simulated, s.Special.Render("simulated")), a.state())
 	const leastName = 12
-	right := fitting(width-ansi.StringWidth(state)-leastName-4, "  ", cost, each) + " "
+	right := only(run.ready, fitting(width-ansi.StringWidth(state)-leastName-4, "  ", cost, each)) + " "
 	room := width - ansi.StringWidth(right) - ansi.StringWidth(state) - 4
 	name := plain.Line(run.name)
 	left := s.Badge.Render("mmforge") + " " + s.Strong.Render(name)

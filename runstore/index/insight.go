@@ -76,14 +76,14 @@ func (t *Timeline) add(at time.Time, usd float64) {
 // Each visits the running total. Long gaps, such as the night between two sittings, are left out of the time.
 func (t Timeline) Each(visit func(worked time.Duration, usd float64)) {
 	step := time.Second << t.Shift
-	longest := max(step, 5*time.Minute)
+	const longestWait = 10 * time.Minute
 	var worked time.Duration
 	var sum float64
 	steps := slices.Sorted(maps.Keys(t.USD))
 	for i, at := range steps {
 		gap := step
-		if i > 0 {
-			gap = min(time.Duration(at-steps[i-1])*step, longest)
+		if since := time.Duration(at-steps[max(i-1, 0)]) * step; since <= longestWait {
+			gap = max(since, step)
 		}
 		worked, sum = worked+gap, sum+t.USD[at]
 		visit(worked, sum)
