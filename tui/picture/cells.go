@@ -1,7 +1,6 @@
 package picture
 
 import (
-	"image"
 	"image/color"
 	"strings"
 
@@ -12,66 +11,90 @@ import (
 	"mmforge/tui/braille"
 )
 
-// braille draws a part of the picture in size dots, as lines of equal width.
-func (s *source) braille(part image.Rectangle, size image.Point, styles *themes.Styles) []string {
-	small, dots := s.dots(part, size, styles.Dark)
-	var lines []string
-	for top := 0; top < size.Y; top += braille.Height {
-		var line strings.Builder
-		var pen color.Color
-		for left := 0; left < size.X; left += braille.Width {
-			area := image.Rect(left, top, left+braille.Width, top+braille.Height).Intersect(small.Rect)
-			cell, kind, mean := gather(small, dots, area)
+// braille writes a canvas of whole cells as lines of equal width.
+func (s *source) braille(c *canvas, styles *themes.Styles) string {
+	var text strings.Builder
+	codes := map[pen]string{}
+	for top := 0; top < c.h; top += braille.Height {
+		if top > 0 {
+			text.WriteByte('\n')
+		}
+		held := noPen
+		for left := 0; left < c.w; left += braille.Width {
+			cell, kind, mean := c.gather(left, top)
 			if cell != 0 && !styles.NoColor {
-				if next := s.pen(mean, kind, styles); next != pen {
-					pen = next
-					line.WriteString(ansi.Style{}.ForegroundColor(pen).String())
+				if next := s.pen(mean, kind); next != held {
+					if held = next; codes[held] == "" {
+						codes[held] = ansi.Style{}.ForegroundColor(held.colour(styles)).String()
+					}
+					text.WriteString(codes[held])
 				}
 			}
-			line.WriteRune(cell.Rune())
+			text.WriteRune(cell.Rune())
 		}
-		if pen != nil {
-			line.WriteString(ansi.ResetStyle)
+		if held != noPen {
+			text.WriteString(ansi.ResetStyle)
 		}
-		lines = append(lines, line.String())
 	}
-	return lines
+	return text.String()
 }
 
-// gather returns an area's raised dots, their highest kind, and the mean colour of that kind.
-func gather(small *image.NRGBA, dots []dot, area image.Rectangle) (cell braille.Cell, kind dot, mean rgb) {
-	var sums [solid + 1]rgb
-	var counts [solid + 1]int
-	for y := area.Min.Y; y < area.Max.Y; y++ {
-		for x := area.Min.X; x < area.Max.X; x++ {
-			d := dots[y*small.Rect.Dx()+x]
-			sums[d], kind = sums[d].plus(rgbAt(small, x, y)), max(kind, d)
-			counts[d]++
-			if d != blank {
-				cell |= braille.Dot(x, y)
+// gather returns a cell's raised dots, their highest kind, and the mean colour of that kind.
+func (c *canvas) gather(left, top int) (cell braille.Cell, kind dot, mean rgb) {
+	count := 0
+	for y := top; y < top+braille.Height; y++ {
+		for x := left; x < left+braille.Width; x++ {
+			d := c.v[y*c.w+x]
+			if d == blank {
+				continue
+			}
+			cell |= braille.Dot(x, y)
+			if d > kind {
+				kind, mean, count = d, rgb{}, 0
+			}
+			if d == kind {
+				mean, count = mean.plus(rgbAt(c.colours, x, y)), count+1
 			}
 		}
 	}
-	return cell, kind, sums[kind].over(counts[kind])
+	return cell, kind, mean.over(max(1, count))
 }
 
-// pen keeps a colour's hue, since problems speak of "the red line", at a lightness that shows on the terminal.
-func (s *source) pen(c rgb, kind dot, styles *themes.Styles) color.Color {
-	chroma := max(c[0], c[1], c[2]) - min(c[0], c[1], c[2])
-	grey := chroma < 30
-	if !s.photo {
-		grey = chroma < 24 || 5*chroma < 2*c.distance(s.paper)
+// A pen is a hue in degrees, or one of the following.
+type pen int
+
+const (
+	noPen pen = -1 - iota
+	textPen
+	faintPen
+)
+
+// pen keeps a colour's hue, since problems speak of "the red line".
+func (s *source) pen(c rgb, kind dot) pen {
+	grey := c.chroma() < 30
+	if !s.photo { // a thin line is mostly paper, so its tint counts relative to its strength
+		tint := min(c.chroma(), rgb{c[0] - s.paper[0], c[1] - s.paper[1], c[2] - s.paper[2]}.chroma())
+		grey = tint < 12 || 5*tint < c.distance(s.paper)
 	}
 	switch {
-	case grey && kind == shade:
-		return styles.Theme.Faint
+	case grey && kind <= filled:
+		return faintPen
 	case grey:
-		return styles.Theme.Text
+		return textPen
 	}
 	hue, _, _ := colorful.Color{R: float64(c[0]) / 255, G: float64(c[1]) / 255, B: float64(c[2]) / 255}.Hsv()
-	hue = float64(round(hue/15) % 24 * 15) // few hues make long runs of one pen
-	if styles.Dark {
-		return colorful.Hsv(hue, 0.55, 1)
+	return pen(round(hue/15) % 24 * 15) // few hues make long runs of one pen
+}
+
+// colour has a lightness that shows on the terminal.
+func (p pen) colour(styles *themes.Styles) color.Color {
+	switch {
+	case p == faintPen:
+		return styles.Theme.Faint
+	case p == textPen:
+		return styles.Theme.Text
+	case styles.Dark:
+		return colorful.Hsv(float64(p), 0.55, 1)
 	}
-	return colorful.Hsv(hue, 0.95, 0.62)
+	return colorful.Hsv(float64(p), 0.95, 0.55)
 }

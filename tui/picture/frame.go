@@ -5,8 +5,6 @@ import (
 	"image/draw"
 	"math"
 
-	"github.com/kovidgoyal/imaging"
-
 	"mmforge/themes"
 	"mmforge/tui/braille"
 )
@@ -62,6 +60,7 @@ type request struct {
 type frame struct {
 	request
 	err               error
+	loading           bool        // the real frame is still to come
 	original, content image.Point // the file's size, and the size without margins
 	text              string
 	pixels            *image.NRGBA
@@ -70,30 +69,21 @@ type frame struct {
 
 func (r request) drawable() bool { return r.path != "" && r.box.X > 0 && r.box.Y > 0 && r.mode != Off }
 
-func (r request) draw(files *cache) frame {
-	src, err := files.load(r.path)
-	if err != nil {
-		return frame{request: r, err: err}
-	}
+func (r request) draw(src *source) frame {
 	f := frame{request: r, original: src.original, content: src.pixels.Rect.Size()}
 	part, size := r.camera.window(f.content, times(r.box, r.cell))
 	if r.mode == Braille {
 		dots := image.Pt(max(1, size.X*braille.Width/r.cell.X), max(1, size.Y*braille.Height/r.cell.Y))
-		f.text = centred(src.braille(part, dots, r.styles), r.box)
+		f.text = src.braille(src.dots(part, dots, times(r.box, image.Pt(braille.Width, braille.Height)), r.styles.Dark), r.styles)
 		return f
 	}
 	// Whole cells at the screen's own resolution, because Bubble Tea's scaling would break thin lines.
 	cells := image.Pt((size.X+r.cell.X-1)/r.cell.X, (size.Y+r.cell.Y-1)/r.cell.Y)
 	f.cells = image.Rectangle{Max: cells}.Add(r.box.Sub(cells).Div(2))
 	f.pixels = image.NewNRGBA(image.Rectangle{Max: times(cells, r.cell)})
-	draw.Draw(f.pixels, image.Rectangle{Max: size}, resize(src.pixels.SubImage(part), size, imaging.CatmullRom), image.Point{}, draw.Src)
+	draw.Draw(f.pixels, image.Rectangle{Max: size}, resize(src.pixels, part, size), image.Point{}, draw.Src)
 	f.text = centred(nil, r.box)
 	return f
-}
-
-// resize returns a new picture whose corner is at 0, 0.
-func resize(img image.Image, size image.Point, filter imaging.ResampleFilter) *image.NRGBA {
-	return imaging.Clone(imaging.ResizeWithOpacity(img, size.X, size.Y, filter, true))
 }
 
 func times(a, b image.Point) image.Point { return image.Pt(a.X*b.X, a.Y*b.Y) }

@@ -77,9 +77,10 @@ func (g *Gallery) Update(msg tea.Msg) tea.Cmd {
 	}
 	var jobs []tea.Cmd
 	for _, p := range g.pictures {
-		if want := p.request(); !p.busy && want.drawable() && want != p.frame.request {
+		if want := p.request(); !p.busy && want.drawable() && (want != p.frame.request || p.frame.loading) {
+			patient := p.frame.loading && p.frame.path == want.path
 			p.busy = true
-			jobs = append(jobs, func() tea.Msg { return drawnMsg{p, want.draw(g.cache)} })
+			jobs = append(jobs, func() tea.Msg { return drawnMsg{p, g.cache.answer(want, patient)} })
 		}
 	}
 	return tea.Batch(jobs...)

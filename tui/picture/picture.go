@@ -91,6 +91,8 @@ func (p *Picture) View() string {
 		return p.notice(s.Faint, name, "pictures are off")
 	case !p.current():
 		return centred(nil, p.box)
+	case p.frame.loading:
+		return p.notice(s.Faint, "Loading…", name)
 	case errors.Is(p.frame.err, fs.ErrNotExist):
 		return p.notice(s.Warning, "Picture not found", name)
 	case p.frame.err != nil:

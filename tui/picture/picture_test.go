@@ -248,17 +248,24 @@ func TestBadFilesGetANotice(t *testing.T) {
 
 func TestCacheIsBoundedAndNoticesChanges(t *testing.T) {
 	c, path := &cache{limit: 2 * 4 * 100}, save(t, photograph(10, 10))
-	first, _ := c.load(path)
-	if again, _ := c.load(path); again == nil || again != first {
+	load := func(path string) (*source, error) {
+		info, err := os.Stat(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return c.load(path, info)
+	}
+	first, _ := load(path)
+	if again, _ := load(path); again == nil || again != first {
 		t.Error("the file was decoded twice")
 	}
 	if err := os.Rename(save(t, photograph(5, 5)), path); err != nil {
 		t.Fatal(err)
 	}
-	if changed, _ := c.load(path); changed.original != image.Pt(5, 5) {
+	if changed, _ := load(path); changed.original != image.Pt(5, 5) {
 		t.Error("the old picture came back")
 	}
-	if _, err := c.load(save(t, photograph(10, 10))); err != nil || len(c.entries) != 2 {
+	if _, err := load(save(t, photograph(10, 10))); err != nil || len(c.entries) != 2 {
 		t.Errorf("%v, %d entries", err, len(c.entries))
 	}
 }
@@ -300,10 +307,10 @@ func BenchmarkShow(b *testing.B) {
 					shown(mode, path, 160, 48)
 				}
 			})
-			b.Run(name+"/"+mode.String()+"/cached", func(b *testing.B) {
+			b.Run(name+"/"+mode.String()+"/redraw", func(b *testing.B) {
 				g, p := shown(mode, path, 160, 48)
 				for b.Loop() {
-					p.request().draw(g.cache)
+					p.request().draw(g.cache.entries[0].value)
 				}
 			})
 		}

@@ -1,0 +1,73 @@
+package picture
+
+import "image"
+
+// A plane has one level for each pixel or dot.
+type plane struct {
+	w, h int
+	v    []uint8
+}
+
+func newPlane(size image.Point) plane { return plane{size.X, size.Y, make([]uint8, size.X*size.Y)} }
+
+func (p plane) size() image.Point { return image.Pt(p.w, p.h) }
+
+func (p plane) row(y int) []uint8 { return p.v[y*p.w : (y+1)*p.w] }
+
+// at is 0 past the edges.
+func (p plane) at(x, y int) int {
+	if uint(x) >= uint(p.w) || uint(y) >= uint(p.h) {
+		return 0
+	}
+	return int(p.v[y*p.w+x])
+}
+
+// grown gives each dot the highest level in the square around it.
+func (p plane) grown(radius int) plane {
+	across, down := newPlane(p.size()), newPlane(p.size())
+	raise := func(to, from []uint8) {
+		for i, v := range from {
+			to[i] = uint8(max(int(to[i]), int(v)))
+		}
+	}
+	for y := range p.h {
+		for by := -min(radius, p.w); by <= min(radius, p.w); by++ {
+			raise(across.row(y)[max(0, by):], p.row(y)[max(0, -by):p.w-max(0, by)])
+		}
+	}
+	for y := range p.h {
+		for from := max(0, y-radius); from < min(p.h, y+radius+1); from++ {
+			raise(down.row(y), across.row(from))
+		}
+	}
+	return down
+}
+
+func (p plane) inverted() plane {
+	out := newPlane(p.size())
+	for i, v := range p.v {
+		out.v[i] = ^v
+	}
+	return out
+}
+
+// scaled gives each dot the mean of the area that it covers. It suits small planes.
+func (p plane) scaled(size image.Point) plane {
+	out := newPlane(size)
+	for y := range size.Y {
+		for x := range size.X {
+			sum := 0
+			for row := y * p.h / size.Y; row*size.Y < (y+1)*p.h; row++ {
+				tall := overlap(y, p.h, row, size.Y)
+				for column := x * p.w / size.X; column*size.X < (x+1)*p.w; column++ {
+					sum += p.at(column, row) * tall * overlap(x, p.w, column, size.X)
+				}
+			}
+			out.v[y*size.X+x] = uint8(sum / (p.w * p.h))
+		}
+	}
+	return out
+}
+
+// overlap is what the ith span of length a shares with the jth span of length b.
+func overlap(i, a, j, b int) int { return min((i+1)*a, (j+1)*b) - max(i*a, j*b) }
