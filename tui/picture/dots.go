@@ -24,14 +24,18 @@ func (s *source) trace(small *image.NRGBA, scale float64) plane {
 	size, ink := small.Rect.Size(), inkOf(small, s.paper)
 	// Whatever is thicker than a fortieth of the picture is an area.
 	thick := max(2, round(scale*float64(max(s.pixels.Rect.Dx(), s.pixels.Rect.Dy()))/80))
-	d := drawing{colours: small, fill: ink.inverted().grown(thick).inverted().grown(thick), stroke: newPlane(size)}
+	d := drawing{colours: small, fill: ink.opened(thick), stroke: newPlane(size)}
 	for i, v := range ink.v {
 		d.stroke.v[i] = v - d.fill.v[i]
 	}
 	d.peak = d.stroke.grown(max(1, round(1.5*scale)))
 	// Shrinking pales thin strokes, so faint is relative to the boldest.
 	faint := min(faintStroke, int(slices.Max(d.stroke.v))/4)
-	least := max(5, min(leastStroke, round(leastStroke*scale))) // it pales noise too
+	least := leastStroke
+	if longer(small.Rect) >= 100 { // with fewer dots, a grid would drown what is drawn on it
+		least = max(5, min(leastStroke, round(leastStroke*scale)))
+	}
+	broad := ink.opened(3 * thick)
 	dots := newPlane(size)
 	for y := range size.Y {
 		for x, v := range ink.row(y) {
@@ -41,7 +45,9 @@ func (s *source) trace(small *image.NRGBA, scale float64) plane {
 			switch stroke := onStroke(d.stroke, x, y, least, d.peak.at(x, y)); {
 			case stroke && d.stroke.at(x, y) >= faint:
 				dots.row(y)[x] = solid
-			case stroke && v >= faintStroke, d.onOutline(x, y), d.onShading(x, y) && d.fill.at(x, y) >= boldInk:
+			case d.fill.at(x, y) >= boldInk && broad.at(x, y) < leastFill: // stippled, a point would look hollow
+				dots.row(y)[x] = solid
+			case stroke && v >= faintStroke, v >= 230, d.onOutline(x, y), d.onShading(x, y) && d.fill.at(x, y) >= boldInk:
 				dots.row(y)[x] = filled
 			case stroke, d.onShading(x, y):
 				dots.row(y)[x] = shade

@@ -10,6 +10,7 @@ import (
 
 const (
 	boldInk   = 110 // text is at least this strong; grid lines and tints are not
+	otherHue  = 48  // tints further apart belong to different things
 	maxGlyphs = 600 // more is a page of text or a texture, with no room to enlarge anything
 )
 
@@ -27,6 +28,7 @@ type label struct {
 type glyph struct {
 	blot
 	letter bool // not a dash or a dot
+	colour rgb
 	ink    plane
 }
 
@@ -36,14 +38,14 @@ func (s *source) liftLabels() {
 	var glyphs []glyph
 	for _, b := range blots(ink, boldInk, longer(s.pixels.Rect)/6) {
 		if b.pixels != nil {
-			glyphs = append(glyphs, glyph{blot: b, letter: b.bounds.Dy() >= 5 && !plainShape(b.pixels)})
+			glyphs = append(glyphs, glyph{blot: b, colour: meanColour(s.pixels, b.pixels), letter: b.bounds.Dy() >= 5 && !plainShape(b.pixels)})
 		}
 	}
 	if len(glyphs) > maxGlyphs {
 		return
 	}
-	for _, l := range group(glyphs) {
-		if !l.cutShort(s.pixels, ink) {
+	for _, l := range group(letterSized(glyphs)) {
+		if l.likeText() && !l.cutShort(s.pixels, ink) {
 			s.labels = append(s.labels, l)
 		}
 	}
@@ -64,6 +66,27 @@ func (s *source) liftLabels() {
 
 func median(values []int) int { return slices.Sorted(slices.Values(values))[len(values)/2] }
 
+// letterSized drops what is far taller than most letters, such as an arrow or a small shape.
+func letterSized(glyphs []glyph) []glyph {
+	heights := letterHeights(glyphs)
+	if len(heights) == 0 {
+		return nil
+	}
+	usual := heights[len(heights)*2/3]
+	return slices.DeleteFunc(glyphs, func(g glyph) bool { return g.bounds.Dy() > 2*usual })
+}
+
+// letterHeights is in rising order.
+func letterHeights(glyphs []glyph) (heights []int) {
+	for _, g := range glyphs {
+		if g.letter {
+			heights = append(heights, g.bounds.Dy())
+		}
+	}
+	slices.Sort(heights)
+	return heights
+}
+
 // group joins glyphs into words and fractions. Dashes and dots join only beside a letter, so dashed
 // lines and plotted points stay in the figure.
 func group(glyphs []glyph) (labels []label) {
@@ -74,7 +97,7 @@ func group(glyphs []glyph) (labels []label) {
 			continue
 		}
 		taken[first] = true
-		l, tallest := label{bounds: g.bounds, glyphs: []glyph{g}}, g.bounds.Dy()
+		l, tallest := label{bounds: g.bounds, colour: g.colour, glyphs: []glyph{g}}, g.bounds.Dy()
 		for before := 0; before < len(l.glyphs); {
 			before = len(l.glyphs)
 			for i, next := range glyphs {
@@ -83,13 +106,7 @@ func group(glyphs []glyph) (labels []label) {
 				}
 			}
 		}
-		var heights []int
-		for _, g := range l.glyphs {
-			if g.letter {
-				heights = append(heights, g.bounds.Dy())
-			}
-		}
-		l.height = median(heights)
+		l.height = median(letterHeights(l.glyphs))
 		l.height = max(l.height, min(l.height*4/3, l.bounds.Dy()*4/5)) // x° is as tall as a capital
 		slices.SortStableFunc(l.glyphs, func(a, b glyph) int { return a.bounds.Min.X - b.bounds.Min.X })
 		labels = append(labels, l)
@@ -102,7 +119,7 @@ func (l *label) continuesWith(g glyph, height int) bool {
 	across, down := max(a.Min.X-b.Max.X, b.Min.X-a.Max.X), max(a.Min.Y-b.Max.Y, b.Min.Y-a.Max.Y)
 	point := !g.letter && 3*min(b.Dx(), b.Dy()) > height && 3*min(b.Dx(), b.Dy()) > 2*longer(b) && 2*len(g.pixels) > b.Dx()*b.Dy()
 	switch {
-	case point:
+	case point, g.colour.tint().distance(l.colour.tint()) >= otherHue:
 		return false
 	case down < 0:
 		return 4*across <= 3*height
@@ -112,15 +129,30 @@ func (l *label) continuesWith(g glyph, height int) bool {
 	return across < 0 && 3*down <= height && 2*b.Dy() < height
 }
 
+// likeText rules out the scraps of a sketch or a broken line, which must not be moved: they are
+// scattered or spindly, where letters fill their line.
+func (l *label) likeText() bool {
+	marks, covered, inked := 0, 0, 0
+	for _, g := range l.glyphs {
+		covered, inked = covered+g.bounds.Dx()*g.bounds.Dy(), inked+len(g.pixels)
+		if !g.letter {
+			marks++
+		}
+	}
+	letters := len(l.glyphs) - marks
+	return marks <= 2*letters+1 && l.bounds.Dy() <= 3*l.height &&
+		4*covered >= l.bounds.Dx()*l.bounds.Dy() && 7*inked >= covered
+}
+
 // cutShort tells whether a letter next to the label may be stuck to a line. Enlarging only the
 // rest would turn 38 into 8.
 func (l *label) cutShort(picture *image.NRGBA, ink plane) bool {
-	own := l.meanColour(picture).tint()
+	own := l.colour.tint()
 	for _, side := range [...]struct{ from, step int }{{l.bounds.Min.X - 1, -1}, {l.bounds.Max.X, 1}} {
 		var beside []image.Point
 		for gap := 0; 4*gap < 3*l.height && (len(beside) > 0 || 4*gap <= l.height); gap++ {
 			for y := l.bounds.Min.Y; y < l.bounds.Max.Y; y++ {
-				if x := side.from + gap*side.step; ink.at(x, y) >= boldInk && rgbAt(picture, x, y).tint().distance(own) < 48 {
+				if x := side.from + gap*side.step; ink.at(x, y) >= boldInk && rgbAt(picture, x, y).tint().distance(own) < otherHue {
 					beside = append(beside, image.Pt(x, y))
 				}
 			}
@@ -145,7 +177,7 @@ func (l *label) lift(picture, bare *image.NRGBA, ink plane) {
 	}
 	ground, _ := around.commonest(1)
 	cover := color.NRGBA{uint8(ground[0]), uint8(ground[1]), uint8(ground[2]), 255}
-	l.colour, l.ground = l.meanColour(picture), ground
+	l.ground = ground
 	for i := range l.glyphs {
 		g := &l.glyphs[i]
 		g.ink = newPlane(g.bounds.Size())
@@ -165,14 +197,11 @@ func (l *label) lift(picture, bare *image.NRGBA, ink plane) {
 	}
 }
 
-func (l *label) meanColour(picture *image.NRGBA) rgb {
-	sum, count := rgb{}, 0
-	for _, g := range l.glyphs {
-		for _, p := range g.pixels {
-			sum, count = sum.plus(rgbAt(picture, p.X, p.Y)), count+1
-		}
+func meanColour(picture *image.NRGBA, pixels []image.Point) (sum rgb) {
+	for _, p := range pixels {
+		sum = sum.plus(rgbAt(picture, p.X, p.Y))
 	}
-	return sum.over(count)
+	return sum.over(len(pixels))
 }
 
 func (l *label) findSeries(all []label) {

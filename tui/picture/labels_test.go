@@ -110,9 +110,14 @@ func TestOnlyWholeLabelsAreLifted(t *testing.T) {
 		paint(marks, image.Rect(x, 200, x+12, 202), color.Black)
 		paint(marks, image.Rect(x, x, x+8, x+8), color.Black)
 	}
+	sketch := boxed(color.White, color.Black)
+	writeOn(t, sketch, 200, 300, "v")
+	for x := 214; x < 430; x += 12 {
+		paint(sketch, image.Rect(x, 294, x+8, 296), color.Black)
+	}
 	stuck := boxed(color.White, color.Black)
 	writeOn(t, stuck, 149, 300, "38")
-	for name, img := range map[string]*image.NRGBA{"dashes and points": marks, "a number stuck to a line": stuck} {
+	for name, img := range map[string]*image.NRGBA{"dashes and points": marks, "a dashed arrow": sketch, "a number stuck to a line": stuck} {
 		if s := newSource(img); len(s.labels) != 0 {
 			t.Errorf("%s: lifted %v", name, s.labels[0].bounds)
 		}
@@ -167,6 +172,18 @@ func TestDullColoursKeepTheirHue(t *testing.T) {
 		if got := (&source{paper: c.paper}).pen(c.ink, solid); got != c.want {
 			t.Errorf("%+v: pen %d", c, got)
 		}
+	}
+}
+
+func TestDarkPhotographIsStillAPhotograph(t *testing.T) {
+	night := photograph(200, 100)
+	for i := range night.Pix {
+		if i%4 != 3 {
+			night.Pix[i] /= 16
+		}
+	}
+	if !newSource(night).photo || newSource(boxed(color.Black, color.Gray{90})).photo {
+		t.Error("darkness decides what is a photograph")
 	}
 }
 

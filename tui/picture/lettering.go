@@ -52,6 +52,7 @@ func (l *label) layOut(scale float64) (boxes []image.Rectangle) {
 		for j, earlier := range l.glyphs[:i] {
 			var push image.Point
 			switch {
+			case at(l.height) < leastLetter-1: // spacing would only make it sprawl
 			case earlier.bounds.Max.X <= g.bounds.Min.X+g.bounds.Dx()/4:
 				push.X = max(0, boxes[j].Max.X+1-box.Min.X)
 			case earlier.bounds.Max.Y <= g.bounds.Min.Y:
@@ -132,9 +133,9 @@ func (s *source) letter(c *canvas, part, area image.Rectangle, goal int) {
 			if !p.label.bounds.In(part) || larger == scale && height < goal || height > clearLetter && (p.inRow || p.inColumn) {
 				continue
 			}
-			cramped := p.height < clearLetter
+			cramped, moved := p.height < clearLetter, middle(p.area()).Sub(p.home)
 			p.rescale(larger)
-			if p.findRoom(c, all, s.reach(p, cramped), func(nudge image.Point) bool { return s.canMove(p.label, nudge, scale) }) {
+			if p.findRoom(c, all, s.reach(p, cramped, moved), func(nudge image.Point) bool { return s.canMove(p.label, nudge, scale) }) {
 				all[i] = p
 			}
 		}
@@ -156,9 +157,9 @@ func (p *placing) rescale(scale float64) {
 
 // reach is how far a label may move. One that is still cramped may go further, such as out of the
 // tip of an angle, but not in a chart, where it would land on the next bar.
-func (s *source) reach(p placing, cramped bool) image.Point {
+func (s *source) reach(p placing, cramped bool, moved image.Point) image.Point {
 	size := p.bounds.Size()
-	reach := image.Pt(size.X/2+2, size.Y)
+	reach := image.Pt(max(size.X/3, abs(moved.X)), max(size.Y/2, abs(moved.Y))).Add(image.Pt(2, 2))
 	switch {
 	case s.chart:
 		reach = image.Pt(size.X/4+1, size.Y/2+2)
@@ -166,7 +167,7 @@ func (s *source) reach(p placing, cramped bool) image.Point {
 			reach.X = size.X/2 + 2
 		}
 	case cramped:
-		reach = image.Pt(max(reach.X, 2*size.Y), 5*size.Y/2)
+		reach = image.Pt(max(size.X/2+2, 2*size.Y), 5*size.Y/2)
 	}
 	if p.inRow {
 		reach.X = 0

@@ -43,6 +43,9 @@ func (p plane) grown(radius int) plane {
 	return down
 }
 
+// opened keeps only what is thicker than twice the radius.
+func (p plane) opened(radius int) plane { return p.inverted().grown(radius).inverted().grown(radius) }
+
 func (p plane) inverted() plane {
 	out := newPlane(p.size())
 	for i, v := range p.v {

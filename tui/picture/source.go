@@ -96,17 +96,27 @@ func (t *tally) commonest(n int) (colour rgb, share float64) {
 func (s *source) findPaper() {
 	size := s.pixels.Rect.Size()
 	var all, rim tally
+	var samples []rgb
+	brightest := 1
 	step := size.Div(100).Add(image.Pt(1, 1))
 	for y := 0; y < size.Y; y += step.Y {
 		for x := 0; x < size.X; x += step.X {
 			c := rgbAt(s.pixels, x, y)
 			all.add(c)
+			samples, brightest = append(samples, c), max(brightest, c[0], c[1], c[2])
 			if min(x, size.X-1-x) <= size.X/25 || min(y, size.Y-1-y) <= size.Y/25 {
 				rim.add(c)
 			}
 		}
 	}
 	inside, flat := all.commonest(6)
+	if brightest < 128 { // a dark photograph seems flat until it is brightened
+		var lit tally
+		for _, c := range samples {
+			lit.add(rgb{c[0] * 255, c[1] * 255, c[2] * 255}.over(brightest))
+		}
+		_, flat = lit.commonest(6)
+	}
 	s.photo = flat < 0.55
 	// The rim decides, since a filled shape can outweigh the ground; but a tinted panel is ground too.
 	if s.paper, _ = rim.commonest(1); s.paper.distance(inside) < 32 {
