@@ -40,6 +40,9 @@ func (s Standing) Lost(stage Stage) bool { return s.Stamp(stage) == nil && s.Lat
 // Started reports whether the picture has ever had a result.
 func (s Standing) Started() bool { return s.stamps != [4]*Stamp{} }
 
+// Unreadable reports whether the picture's file was missing or corrupt when it was last tried.
+func (s Standing) Unreadable() bool { return s.Trouble != nil && s.Trouble.Unreadable }
+
 // A Funnel sums a run's results.
 type Funnel struct {
 	Counts Counts
@@ -132,8 +135,13 @@ func (l *Ledger) ImageIDs() []string {
 
 // Repair brings the log back in line with the folders, after a crash or a change by hand.
 // It returns the pictures that it had to look at. It is safe while other processes write.
-func (l *Ledger) Repair() ([]string, error) {
-	doubtful, err := l.doubtful()
+func (l *Ledger) Repair() ([]string, error) { return l.repair(false) }
+
+// Audit is Repair that also looks into every folder, for files that are gone or have another size.
+func (l *Ledger) Audit() ([]string, error) { return l.repair(true) }
+
+func (l *Ledger) repair(audit bool) ([]string, error) {
+	doubtful, err := l.doubtful(audit)
 	if err != nil {
 		return nil, err
 	}
@@ -145,7 +153,7 @@ func (l *Ledger) Repair() ([]string, error) {
 	return doubtful, l.Refresh()
 }
 
-func (l *Ledger) doubtful() ([]string, error) {
+func (l *Ledger) doubtful(audit bool) ([]string, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	doubtful := map[string]bool{}
@@ -163,6 +171,11 @@ func (l *Ledger) doubtful() ([]string, error) {
 			if standing.dirty || standing.Stamp(stage) != nil && !names[imageID] {
 				doubtful[imageID] = true
 			}
+		}
+	}
+	if audit {
+		for _, imageID := range l.altered() {
+			doubtful[imageID] = true
 		}
 	}
 	return slices.Sorted(maps.Keys(doubtful)), nil

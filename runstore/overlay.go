@@ -175,6 +175,11 @@ func (r *Run) applyReviews(imageID string) error {
 			if err := result.rewrite(); err != nil {
 				return err
 			}
+			if source := picture.Path(); source != "" && result.Stamp.Image != "" && !exists(result.PicturePath()) {
+				if err := linkOrCopy(source, result.PicturePath()); err != nil {
+					return err
+				}
+			}
 			commit.Stamp = &result.Stamp
 		}
 		commits = append(commits, commit)

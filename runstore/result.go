@@ -77,6 +77,9 @@ func readResult(dir string, stage Stage) (*Result, error) {
 	if err == nil && result.Stamp.Image != "" && !isName(result.Stamp.Image) {
 		err = errors.New("its stamp names a picture elsewhere")
 	}
+	if err == nil && result.records() < result.Stamp.Records {
+		err = fmt.Errorf("it has %d of its %d records", result.records(), result.Stamp.Records)
+	}
 	_, unreadable := errors.AsType[*fs.PathError](err)
 	switch {
 	case err == nil:
@@ -134,11 +137,26 @@ func indexOf(problems []Problem, id string) int {
 // Seal derives the stamp's counts and output from the records.
 func (result *Result) Seal() {
 	parts := make([]string, 0, 5*len(result.Problems))
+	result.Stamp.Records, result.Stamp.LastYield = result.records(), 0
 	for i := range result.Problems {
 		p := &result.Problems[i]
+		if p.Qualifies() {
+			result.Stamp.LastYield = max(result.Stamp.LastYield, p.Pass)
+		}
 		parts = append(parts, p.ID, p.Answer, p.Solution, p.OriginalAnswer, p.VerifyModel)
 	}
 	result.Stamp.Counts, result.Stamp.Output = result.count(), Fingerprint(parts...)
+}
+
+func (result *Result) records() (n int) {
+	for _, problems := range [][]Problem{result.Problems, result.Dropped} {
+		for i := range problems {
+			if problems[i].EditOf == "" {
+				n++
+			}
+		}
+	}
+	return n
 }
 
 // files renders the result, by file name.
@@ -151,11 +169,16 @@ func (result *Result) files() (map[string][]byte, error) {
 	if result.Stage.hasQualified() {
 		lists[qualifiedFile] = slices.DeleteFunc(slices.Clone(result.Problems), func(p Problem) bool { return !p.Qualifies() })
 	}
-	stamp, err := EncodeLines(result.Stamp)
-	files := map[string][]byte{stampFile: stamp}
+	files := map[string][]byte{}
+	result.Stamp.Bytes = 0
 	for name, problems := range lists {
-		lines, failure := EncodeLines(problems...)
-		files[name], err = lines, errors.Join(err, failure)
+		lines, err := EncodeLines(problems...)
+		if err != nil {
+			return nil, err
+		}
+		files[name], result.Stamp.Bytes = lines, result.Stamp.Bytes+int64(len(lines))
 	}
+	stamp, err := EncodeLines(result.Stamp)
+	files[stampFile] = stamp
 	return files, err
 }

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"mmforge/internal/config"
@@ -74,7 +75,7 @@ func newRun(dir string) *Run {
 func Open(dir string) (*Run, error) {
 	r := newRun(dir)
 	data, err := os.ReadFile(r.Path(manifestFile))
-	if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return nil, fmt.Errorf("%s %w (it has no %s); name one that `mmforge run` made, such as output/run_<timestamp>", dir, ErrNoRun, manifestFile)
 	}
 	if err != nil {
@@ -93,19 +94,31 @@ func Open(dir string) (*Run, error) {
 	return r, nil
 }
 
-// Create claims dir, which must be new or empty, for a run. The run exists once SaveManifest has been called.
-func Create(dir string, manifest Manifest) (*Run, error) {
+// Vacant reports why dir, which holds no run, can't take a new one.
+func Vacant(dir string) error {
 	entries, err := os.ReadDir(dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
+		return fmt.Errorf("%w; name a new folder with --run-dir", err)
 	}
 	r := newRun(dir)
+	if exists(r.Path(journalDir)) && !exists(r.Path(manifestFile)) {
+		return fmt.Errorf("%s holds a run that has lost its %s; restore that file from a copy, or name a new folder with --run-dir", dir, manifestFile)
+	}
 	unfinished := exists(r.claim.file.Path()) // a start that died before it had written run.json
 	for _, entry := range entries {
 		if !unfinished && !strings.HasPrefix(entry.Name(), ".") {
-			return nil, fmt.Errorf("%s %w and is not empty; name a new folder with --run-dir", dir, ErrNoRun)
+			return fmt.Errorf("%s %w and is not empty; name a new folder with --run-dir", dir, ErrNoRun)
 		}
 	}
+	return nil
+}
+
+// Create claims dir, which must be new or empty, for a run. The run exists once SaveManifest has been called.
+func Create(dir string, manifest Manifest) (*Run, error) {
+	if err := Vacant(dir); err != nil {
+		return nil, err
+	}
+	r := newRun(dir)
 	if err := r.Claim(); err != nil {
 		return nil, err
 	}
@@ -165,11 +178,15 @@ func (r *Run) WriteCache(name string, value any) {
 	}
 }
 
-// Version changes whenever the run's settings or results do. It costs a few stats.
+// Version changes whenever the run's settings, prompts or results do. It costs a few stats.
 func (r *Run) Version() string {
 	names := []string{manifestFile, commitsFile}
 	for _, stage := range Stages {
 		names = append(names, stage.Folder())
+	}
+	prompts, _ := os.ReadDir(r.Path(PromptsDir))
+	for _, prompt := range prompts {
+		names = append(names, filepath.Join(PromptsDir, prompt.Name()))
 	}
 	for i, name := range names {
 		if info, err := os.Stat(r.Path(name)); err == nil {

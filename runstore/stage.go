@@ -39,6 +39,8 @@ type Stamp struct {
 	// Revision counts reruns. Calls are replayed within a revision, never across.
 	Revision int `json:"revision,omitempty"`
 	Epoch    int `json:"epoch,omitempty"`
+	// Rerun is the revision of the latest rerun that reached this stage. The later stages made their calls under it too.
+	Rerun int `json:"rerun,omitempty"`
 	// Recipe names the models, prompts and settings; Input is the Output of the stage before.
 	Recipe string `json:"recipe"`
 	Input  string `json:"input"`
@@ -52,6 +54,11 @@ type Stamp struct {
 	MaxCorrect int     `json:"max_correct,omitempty"`
 	CostUSD    float64 `json:"cost_usd"`
 	Counts     Counts  `json:"counts"`
+	// LastYield is the latest pass of which a problem qualifies.
+	LastYield int `json:"last_yield,omitempty"`
+	// Records leaves out reviewers' rewrites, and Bytes sums the .jsonl files. They show what was lost since.
+	Records int   `json:"records,omitempty"`
+	Bytes   int64 `json:"bytes,omitempty"`
 }
 
 // Counts is the funnel, or one result's part of it.
