@@ -124,10 +124,15 @@ func (s *Session) Ask(ctx context.Context, q Question, use func(Reply) error) er
 		if err := a.setback(cause, fault); err != nil {
 			return err
 		}
-		if fault != nil && !fault.Kind.Fatal() && !spoils(fault.Kind) {
-			if err := s.engine.sleep(ctx, max(waits.NextBackOff(), min(fault.RetryAfter, 10*time.Minute))); err != nil {
-				return err
-			}
+		switch {
+		case fault == nil || spoils(fault.Kind):
+		case fault.Kind.Fatal(): // some come before the call is admitted, so admission can't be what waits
+			err = s.engine.unpaused(ctx)
+		default:
+			err = s.engine.sleep(ctx, max(waits.NextBackOff(), min(fault.RetryAfter, 10*time.Minute)))
+		}
+		if err != nil {
+			return err
 		}
 	}
 }
@@ -226,11 +231,15 @@ func (a *asking) send(ctx context.Context, call runstore.Call) (Reply, *llm.Faul
 		call.Fault = interrupted
 	}
 	charged := reply.Text != "" || reply.Usage != llm.Usage{}
+	var unsaved error
 	if charged {
-		err = cmp.Or(s.journal(&call, &request, reply), err)
+		unsaved = s.journal(&call, &request, reply)
 	}
 	e.update(func() {
 		ticket.release()
+		if unsaved != nil { // every further reply would be paid for and lost
+			e.stop(unsaved)
+		}
 		if charged {
 			s.pay(a.model, &call)
 		}
@@ -238,7 +247,7 @@ func (a *asking) send(ctx context.Context, call runstore.Call) (Reply, *llm.Faul
 			e.halt(fatal(a.Role, fault))
 		}
 	})
-	return replyOf(&call, reply.Text), fault, err
+	return replyOf(&call, reply.Text), fault, cmp.Or(unsaved, err)
 }
 
 func (s *Session) journal(call *runstore.Call, request *llm.Request, reply llm.Reply) error {
@@ -263,6 +272,12 @@ func StoreFailure(err error) error {
 		return nil
 	}
 	return fmt.Errorf("can't write to the run folder (%w); once that is mended, %w", err, ErrWorkLeft)
+}
+
+func (e *Engine) unpaused(ctx context.Context) error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.await(ctx, func() bool { return true })
 }
 
 func (e *Engine) sleep(ctx context.Context, wait time.Duration) error {

@@ -101,6 +101,18 @@ type ticket struct {
 
 // admit waits until the call may be sent.
 func (t *ticket) admit(ctx context.Context) error {
+	for {
+		if err := t.enter(ctx); err != nil {
+			return err
+		}
+		if t.session.engine.hasRoom() {
+			return nil
+		}
+		t.session.engine.update(t.release)
+	}
+}
+
+func (t *ticket) enter(ctx context.Context) error {
 	e, purse := t.session.engine, t.session.purse
 	e.mu.Lock()
 	defer e.mu.Unlock()

@@ -25,6 +25,8 @@ type Options struct {
 	// RetryWait is the first wait after a fault; half a second if zero.
 	RetryWait time.Duration
 	Client    llm.Options
+	// Room tells the free bytes on the run's disk; the run's own Room if nil.
+	Room func() (bytes uint64, known bool)
 }
 
 // An Engine runs jobs for one run. It is safe for concurrent use.
@@ -73,6 +75,9 @@ func New(run *runstore.Run, settings *config.Settings, options Options) (*Engine
 		return nil, err
 	}
 	options.RetryWait = cmp.Or(options.RetryWait, 500*time.Millisecond)
+	if options.Room == nil {
+		options.Room = run.Room
+	}
 	e := &Engine{
 		run: run, settings: settings, options: options, client: llm.NewClient(options.Client), stopping: make(chan struct{}),
 		pictureBytes: semaphore.NewWeighted(maxPictureBytes), decoders: semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0))),

@@ -68,14 +68,20 @@ func (e *Engine) Each(ctx context.Context, jobs iter.Seq[Job]) error {
 	case errors.Is(short, errStopped):
 		return ErrInterrupted
 	}
-	return OverBudget{e.purse.limit, e.purse.spent}
+	over, _ := errors.AsType[OverBudget](short)
+	return OverBudget{e.purse.limit, e.purse.spent, over.Next}
 }
 
 // OverBudget is the error of work that the budget could not pay for.
-type OverBudget struct{ Limit, Spent float64 }
+// Next, if known, is the projected cost of the job that did not fit.
+type OverBudget struct{ Limit, Spent, Next float64 }
 
 func (o OverBudget) Error() string {
-	return fmt.Sprintf("the budget of %s allows no more (%s is spent); raise --budget, and %v", runstore.Dollars(o.Limit), runstore.Dollars(o.Spent), ErrWorkLeft)
+	why := runstore.Dollars(o.Spent) + " is spent"
+	if o.Next > 0 {
+		why += ", and the next picture would cost about " + runstore.Dollars(o.Next)
+	}
+	return fmt.Sprintf("the budget of %s allows no more (%s); raise --budget, and %v", runstore.Dollars(o.Limit), why, ErrWorkLeft)
 }
 
 func (OverBudget) Unwrap() error { return ErrWorkLeft }
@@ -115,7 +121,7 @@ func (e *Engine) begin(ctx context.Context, job Job) (*Session, error) {
 		return nil, err
 	}
 	if !job.Started && job.Grant == nil && !purse.fits(mean) {
-		return nil, errOverBudget
+		return nil, OverBudget{Next: mean}
 	}
 	e.meter.begun++
 	session := &Session{engine: e, id: job.ID, priority: int64(e.meter.begun), purse: purse, promised: reserve}

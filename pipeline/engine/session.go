@@ -90,7 +90,8 @@ func (s *Session) replay(like *runstore.Call, visit func(Reply) (enough bool, er
 			continue
 		}
 		exchange, err := s.engine.run.Reply(call)
-		if errors.Is(err, runstore.ErrDamaged) {
+		// In a journal that was edited, an offset may point at another call's reply.
+		if errors.Is(err, runstore.ErrDamaged) || err == nil && runstore.Fingerprint(exchange.Request) != call.Request {
 			continue
 		}
 		if err != nil {
