@@ -110,3 +110,19 @@ func TestTheExampleNamesEverySettingAndLoadsWithAllOfThemSet(t *testing.T) {
 		}
 	}
 }
+
+func TestAResumeNamesTheRoleSettingsThatItOverrules(t *testing.T) {
+	run := saved(func(s *config.Settings) { s.Target.MaxTokens = 100 })
+	s, err := load(t, "[target]\nmax_tokens = 9000\nrpm = 5\n[verify]\nreasoning_effort = 'low'", config.Sources{Saved: run})
+	if err != nil || strings.Join(s.Overruled(), " ") != "verify.reasoning_effort target.max_tokens" {
+		t.Errorf("got %v, %v", s.Overruled(), err)
+	}
+}
+
+func TestAGoalInTheFileTakesTheCorpusUnlessTheFileBoundsIt(t *testing.T) {
+	for file, all := range map[string]bool{"": false, "until_qualified = 9": true, "until_qualified = 9\nnum_images = 5": false} {
+		if s, err := load(t, file, config.Sources{}); err != nil || s.All != all || s.NumImages != 5 {
+			t.Errorf("%q gave %+v, %v", file, s, err)
+		}
+	}
+}

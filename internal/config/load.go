@@ -1,13 +1,17 @@
 package config
 
 import (
+	"bytes"
 	"cmp"
 	_ "embed"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
+	"math"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -71,12 +75,32 @@ func resumed(file, saved *Settings) Settings {
 	s.RPM, s.TPM, s.Budget = cmp.Or(s.RPM, file.RPM), cmp.Or(s.TPM, file.TPM), cmp.Or(s.Budget, file.Budget)
 	for _, role := range Roles {
 		if table, own := *file.Table(role), s.Table(role); table.Model == own.Model {
+			asked := table
 			// These would make finished work stale, or send it elsewhere, with no word from the user.
 			table.BaseURL, table.ReasoningEffort, table.Temperature, table.Extra = "", "", nil, nil
 			*own = table.under(*own)
+			s.overruled = append(s.overruled, differences(role, asked, *own)...)
 		}
 	}
 	return s
+}
+
+// Overruled names the file's settings for roles that a resumed run's own have beaten. No flag could set them.
+func (s *Settings) Overruled() []string { return s.overruled }
+
+// differences compares the settings as a run saves them.
+func differences(role Role, asked, used RoleSettings) (names []string) {
+	var fields [2]map[string]json.RawMessage
+	for i, table := range []RoleSettings{asked, used} {
+		saved, _ := json.Marshal(table)
+		_ = json.Unmarshal(saved, &fields[i])
+	}
+	for _, name := range slices.Sorted(maps.Keys(fields[0])) {
+		if !bytes.Equal(fields[0][name], fields[1][name]) {
+			names = append(names, string(role)+"."+name)
+		}
+	}
+	return names
 }
 
 func readFile(path string) (*Settings, error) {
@@ -90,6 +114,8 @@ func readFile(path string) (*Settings, error) {
 		return nil, fmt.Errorf("read the settings: %w", err)
 	}
 	defer file.Close()
+	const unset = math.MinInt
+	s.NumImages = unset
 	err = toml.NewDecoder(transform.NewReader(file, unicode.BOMOverride(transform.Nop))).DisallowUnknownFields().Decode(&s)
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		line, _ := unknown.Errors[0].Position()
@@ -101,6 +127,9 @@ func readFile(path string) (*Settings, error) {
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	if s.NumImages == unset { // as with the flags, a goal may then take the whole corpus
+		s.NumImages, s.All = Defaults().NumImages, s.All || s.UntilQualified > 0
 	}
 	return &s, nil
 }

@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"strings"
 
@@ -167,8 +168,15 @@ func (r RoleSettings) validate() error {
 		return errors.New("name its model")
 	case r.Price != nil && !(min(r.Price.Input, r.Price.Output, *cmp.Or(r.Price.Cached, &r.Price.Input)) >= 0):
 		return errors.New("a price can't be negative")
+	case !saveable(r):
+		return errors.New("a number can't be inf or nan")
 	case min(r.MaxTokens, r.Concurrency, r.RPM, r.TPM) < 0:
 		return errors.New("max_tokens, concurrency, rpm and tpm can't be negative")
 	}
 	return validateEndpoint(r.BaseURL)
+}
+
+func saveable(r RoleSettings) bool {
+	_, err := json.Marshal(r)
+	return err == nil
 }

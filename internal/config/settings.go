@@ -56,7 +56,8 @@ type Settings struct {
 	Solver   RoleSettings `toml:"solver" json:"solver"`
 	Teacher  RoleSettings `toml:"teacher" json:"teacher"`
 
-	keys keyring
+	keys      keyring
+	overruled []string
 }
 
 // Defaults returns the settings of a user who has set nothing.
@@ -109,6 +110,9 @@ func (s *Settings) Validate() error {
 	}
 	if s.Screen && s.SkipVerify {
 		return errors.New("--screen saves calls to the verifier, which --skip-verify leaves out; choose one")
+	}
+	if s.UntilQualified > 0 && s.SkipVerify {
+		return errors.New("nothing qualifies under --skip-verify, so --until-qualified would never be met; choose one")
 	}
 	for _, role := range Roles {
 		if err := s.Of(role).validate(); err != nil {
