@@ -39,7 +39,7 @@ func Attempts(ctx context.Context, session *engine.Session, set *prompts.Set, ke
 	}
 	key.Instructions, key.Text, key.PromptHash, key.Problems = prompt.Instructions, prompt.Text, set.Hash("target"), []string{p.ID}
 	var attempts []runstore.Attempt
-	var spoiled atomic.Int32
+	spoiled := spoiledAtMost(maxSpoiledAttempts, ErrExhausted)
 	for {
 		// Attempts that are needed whatever they bring go out together.
 		needed := tries.Attempts - len(attempts)
@@ -53,12 +53,7 @@ func Attempts(ctx context.Context, session *engine.Session, set *prompts.Set, ke
 		err := engine.Together(needed, func(i int) error {
 			q := key
 			q.Step += " " + strconv.Itoa(len(attempts)+i+1)
-			q.Spoiled = func() error {
-				if spoiled.Add(1) >= maxSpoiledAttempts {
-					return ErrExhausted
-				}
-				return nil
-			}
+			q.Spoiled = spoiled
 			return session.Ask(ctx, q, func(reply engine.Reply) (err error) {
 				wave[i], err = gradeReply(ctx, session, set, key, p, reply.Text)
 				return err
@@ -68,6 +63,17 @@ func Attempts(ctx context.Context, session *engine.Session, set *prompts.Set, ke
 		if err != nil {
 			return attempts, err
 		}
+	}
+}
+
+// spoiledAtMost returns a Spoiled for questions that share one bound.
+func spoiledAtMost(n int32, enough engine.Enough) func() error {
+	var spoiled atomic.Int32
+	return func() error {
+		if spoiled.Add(1) >= n {
+			return enough
+		}
+		return nil
 	}
 }
 

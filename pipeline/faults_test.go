@@ -6,8 +6,10 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 
+	"mmforge/internal/config"
 	"mmforge/internal/llm"
 	"mmforge/internal/llm/loopback"
 	"mmforge/pipeline"
@@ -183,4 +185,36 @@ func TestAnUnknownPriceIsNeverZeroAndRefusesABudget(t *testing.T) {
 	expect(t, "JSON", strings.Contains(string(report), `"cost_usd": null`), true)
 	w.settings.Budget = 1
 	expect(t, "refused", engine.Ready(&w.settings, pipeline.Whole.Roles(&w.settings)...) != nil, true)
+}
+
+func TestAKeyThatCannotBeSentStopsTheRun(t *testing.T) {
+	w := newWorld(t, 1, "easy")
+	loaded, err := config.Load(config.Sources{Saved: &w.settings, BaseURL: w.settings.BaseURL, APIKey: "two\nlines"})
+	w.must(err)
+	w.settings = *loaded
+	expect(t, "the reason", strings.Contains(fmt.Sprint(w.try()), "line break"), true)
+}
+
+func TestAShortBatchGoesOnIfTheGeneratorWritesNoMore(t *testing.T) {
+	w := newWorld(t, 1, "easy")
+	w.settings.PerImage = 2
+	w.setInterference(func(call loopback.Call, n int, _ string) *loopback.Answer {
+		if call.Model == "generate" && n > 1 {
+			return &loopback.Answer{Text: "I have nothing to add."}
+		}
+		return nil
+	})
+	expect(t, "calls", w.run(), "generate:3 target:1 verify:1")
+	w.must(os.RemoveAll(filepath.Join(w.dir, "1_generate")))
+	expect(t, "calls to rebuild it", w.run(), "")
+}
+
+func TestADiskThatFillsUpLosesNoReply(t *testing.T) {
+	w := newWorld(t, 2, "hard")
+	var looks atomic.Int32
+	options := engine.Options{Room: func() (uint64, bool) { return 0, looks.Add(1) > 5 }}
+	err := w.with(pipeline.Launch{Span: pipeline.Whole}, options, func(f *pipeline.Forge) error { return f.Run(t.Context(), pipeline.Whole) })
+	expect(t, "the reason", errors.Is(err, engine.ErrWorkLeft) && strings.Contains(err.Error(), "nearly full"), true)
+	w.must(w.try())
+	expect(t, "calls in all", w.made(), "confirm:2 generate:2 target:8 verify:2")
 }

@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
+	"os"
 	"slices"
 
 	"mmforge/corpus/overlap"
@@ -75,35 +76,43 @@ func (f *Forge) Forecast() Forecast { return f.forecast.Learn(f.Funnel()) }
 // Run does whatever is missing or stale in the span. It may be called again, and beside Rerun.
 // The error wraps engine.ErrWorkLeft if another call could do more.
 func (f *Forge) Run(ctx context.Context, span Span) error {
-	if f.settings.UntilQualified > 0 && span == Whole {
-		return f.runToGoal(ctx)
-	}
-	plan, err := f.sweep(ctx, span, f.settings.Passes, nil)
+	plan, err := f.plan(span)
 	if err != nil {
+		return err
+	}
+	if f.recipes.hasGoal(span) {
+		return f.runToGoal(ctx, plan)
+	}
+	if err := f.sweep(ctx, plan, span, nil); err != nil {
 		return err
 	}
 	return f.leftOpen(plan)
 }
 
-// sweep works through the pictures that need it. Before each one that is not half done, more may end the sweep.
-func (f *Forge) sweep(ctx context.Context, span Span, passes int, more func() bool) (*Plan, error) {
+func (f *Forge) plan(span Span) (*Plan, error) {
 	if err := f.ledger.Refresh(); err != nil {
 		return nil, err
 	}
-	plan, err := f.recipes.plan(f.run, f.ledger, span, passes)
-	if err != nil {
-		return nil, err
-	}
+	return f.recipes.next(f.run, f.ledger, span)
+}
+
+// sweep works through the plan's pictures. Before each one that is not half done, more may end the sweep.
+func (f *Forge) sweep(ctx context.Context, plan *Plan, span Span, more func() bool) error {
 	defer f.Expect(plan.Pictures)()
+	_, noCorpus := os.Stat(f.settings.SeedDir)
 	var unreadable error
-	enough := false
-	err = f.Each(ctx, func(yield func(engine.Job) bool) {
+	enough, stranded := false, 0
+	err := f.Each(ctx, func(yield func(engine.Job) bool) {
 		for _, turn := range []turn{halfDone, fresh, troubled} {
 			if !plan.turnsUsed[turn] || enough || unreadable != nil {
 				continue
 			}
 			unreadable = f.run.EachChosen(func(id string) bool { return plan.turns[id] == turn }, func(chosen runstore.Chosen) error {
-				enough = turn != halfDone && more != nil && !more() || !yield(f.job(task{Chosen: chosen, span: span, passes: passes}, nil))
+				if standing := f.ledger.Of(chosen.ImageID); noCorpus != nil && !standing.Started() && !standing.Unreadable() {
+					stranded++
+					return nil
+				}
+				enough = turn != halfDone && more != nil && !more() || !yield(f.job(task{Chosen: chosen, span: span, passes: plan.Passes}, nil))
 				if enough {
 					return fs.SkipAll
 				}
@@ -111,7 +120,10 @@ func (f *Forge) sweep(ctx context.Context, span Span, passes int, more func() bo
 			})
 		}
 	})
-	return plan, cmp.Or(unreadable, err)
+	if err = cmp.Or(unreadable, err); err == nil && stranded > 0 && (more == nil || more()) {
+		err = fmt.Errorf("%s can't be started, since the corpus is no longer in %s; name its folder with --seed-dir", Count(stranded, "picture"), f.settings.SeedDir)
+	}
+	return err
 }
 
 // leftOpen words what the planned pictures still lack. An unreadable picture is no reason to come back.

@@ -1,10 +1,18 @@
 package pipeline_test
 
 import (
+	"bytes"
+	"errors"
+	"fmt"
+	"image/png"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"mmforge/internal/config"
+	"mmforge/internal/llm/loopback"
+	"mmforge/pipeline/engine"
 	"mmforge/runstore"
 )
 
@@ -20,6 +28,7 @@ func TestEachKindOfProblemEndsWhereItShould(t *testing.T) {
 		{kind: "invalid", want: "invalid", calls: "generate:1 verify:1"},
 		{kind: "needless", want: "needs no picture"},
 		{kind: "choice", want: "broke a rule", calls: "generate:1"},
+		{kind: "affirmed", want: "broke a rule", calls: "generate:1 verify:1"},
 		{kind: "shaky", want: "disputed"},
 		{kind: "subtle", want: "disputed"},
 		{kind: "overruled", want: "disputed"},
@@ -85,4 +94,26 @@ func TestUntilQualifiedTakesPicturesThenPasses(t *testing.T) {
 	dry.settings.UntilQualified = 1
 	dry.run()
 	expect(t, "generated before giving up", dry.status().Funnel.Counts.Generated, 120)
+	expect(t, "a resume once it is dry", dry.run(), "")
+	expect(t, "status says so", dry.status().Left.DriedUp, true)
+}
+
+func TestAGoalIsResumedInALaterPassDespiteBadPictures(t *testing.T) {
+	w := newWorld(t, 3, "hard")
+	w.must(os.Remove(filepath.Join(w.settings.SeedDir, "images", "p0.png")))
+	w.setInterference(func(call loopback.Call, _ int, _ string) *loopback.Answer {
+		if shape, _ := png.DecodeConfig(bytes.NewReader(call.Picture)); shape.Width == 33 { // p1
+			return &loopback.Answer{Status: 400, Text: "This picture is not allowed."}
+		}
+		return nil
+	})
+	w.settings.UntilQualified, w.settings.Budget = 5, 0.2 // a pass over p2 costs 7 cents
+	_, short := errors.AsType[engine.OverBudget](w.try())
+	expect(t, "out of budget", short, true)
+	expect(t, "qualified by then", w.status().Funnel.Counts.Qualified, 2)
+	expect(t, "state", w.status().State(), "unfinished")
+	w.settings.Budget = 1
+	w.run()
+	status := w.status()
+	expect(t, "in the end", fmt.Sprint(status.Funnel.Counts.Qualified, " ", status.State(), " ", status.Spend.Total.Cost()), "5 finished $0.35")
 }

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -14,6 +15,12 @@ import (
 
 // maxRounds bounds the calls for one batch: the first, and those that ask for what was skipped or cut off.
 const maxRounds = 3
+
+// A batch that has some problems stays short if the model spoils this many replies for the rest.
+const (
+	maxSpoiledTopUps = 2
+	errShortBatch    = engine.Enough("the generator writes no more")
+)
 
 // generate writes one batch of problems for each pass.
 func (w *work) generate(ctx context.Context) ([]runstore.Problem, error) {
@@ -34,6 +41,9 @@ func (w *work) generate(ctx context.Context) ([]runstore.Problem, error) {
 			}
 			q := w.question(runstore.Generate, config.Generate, "generate", fmt.Sprintf("pass %d, round %d", pass, round), prompt)
 			q.Salvage = true
+			if len(problems) > wanted-w.settings.PerImage {
+				q.Spoiled = spoiledAtMost(maxSpoiledTopUps, errShortBatch)
+			}
 			err = w.session.Ask(ctx, q, func(reply engine.Reply) error {
 				drafts := prompts.ParseProblems(reply.Text, len(commission.Triples))
 				if len(drafts) == 0 {
@@ -47,7 +57,9 @@ func (w *work) generate(ctx context.Context) ([]runstore.Problem, error) {
 				}
 				return nil
 			})
-			if err != nil {
+			if errors.Is(err, errShortBatch) {
+				break
+			} else if err != nil {
 				return nil, err
 			}
 		}

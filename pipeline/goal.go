@@ -3,51 +3,99 @@ package pipeline
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"mmforge/internal/config"
 	"mmforge/pipeline/engine"
+	"mmforge/runstore"
 )
 
-// dryProblems is how many new problems in a row may fail to qualify before the yield counts as dried up.
+// dryProblems is how many problems may be asked for, in whole passes that yield nothing, before the yield counts as dried up.
 // At a yield of one in twenty, that happens by chance less than once in a hundred times.
 const dryProblems = 100
 
-// runToGoal takes pictures, then further passes over them, until enough problems qualify or the yield dries up.
-func (f *Forge) runToGoal(ctx context.Context) error {
-	goal := int32(f.settings.UntilQualified)
-	last := f.ledger.Funnel().Counts // as of the latest problem to qualify
-	for passes := f.settings.Passes; ; passes++ {
-		before := f.ledger.Funnel()
-		perPicture := func(now float64, finished int) float64 { return (now + 1) / float64(finished+1) }
-		done := f.Progress().Done
-		started := 0
-		plan, err := f.sweep(ctx, Whole, passes, func() bool {
-			f.Until(ctx, func(running int) bool {
-				now := f.ledger.Funnel().Counts.Qualified
-				yield := perPicture(float64(now-before.Counts.Qualified), max(started-running, 0))
-				return float64(now)+float64(running)*yield < float64(goal)
-			})
-			started++
-			return f.ledger.Funnel().Counts.Qualified < goal
-		})
-		if err != nil {
-			return err
-		}
-		now := f.ledger.Funnel().Counts
-		if now.Qualified >= goal {
-			return nil
-		}
-		if err := f.leftOpen(plan); err != nil {
-			return err
-		}
-		if now.Qualified > last.Qualified {
-			last = now
-		}
-		barren := f.Progress().Done > done && now.Generated == before.Counts.Generated && passes > f.settings.Passes
-		if barren || now.Generated-last.Generated >= dryProblems || passes >= config.MaxPasses {
-			f.Publish(engine.Event{Kind: engine.Notice, Text: fmt.Sprintf(
-				"the yield dried up in pass %d, at %d of %d qualified problems; add pictures to the corpus to go on", passes, now.Qualified, goal)})
-			return nil
-		}
+func (r *recipes) hasGoal(span Span) bool { return r.settings.UntilQualified > 0 && span == Whole }
+
+// next plans the next sweep. Short of a goal, that is a further pass once the last is whole, unless the yield has dried up.
+// It rests on the results alone, so a resume, a status and the run itself agree.
+func (r *recipes) next(run *runstore.Run, ledger *runstore.Ledger, span Span) (*Plan, error) {
+	plan, err := r.plan(run, ledger, span, r.settings.Passes)
+	if err != nil || !r.hasGoal(span) || plan.GoalMet || plan.untried() {
+		return plan, err
 	}
+	passes, pictures, lastYield := wholePasses(ledger)
+	if pictures == 0 {
+		return plan, nil
+	}
+	if pictures*r.settings.PerImage*(passes-lastYield) >= dryProblems || passes >= config.MaxPasses {
+		plan.DriedUp = true
+		return plan, nil
+	}
+	return r.plan(run, ledger, span, passes+1)
+}
+
+// wholePasses returns how many passes all pictures have had, how many pictures take passes, and the latest pass to yield.
+// A picture that fails does not hold the others back, unless all do.
+func wholePasses(ledger *runstore.Ledger) (passes, pictures, lastYield int) {
+	var sound, failing []int
+	for _, id := range ledger.ImageIDs() {
+		standing := ledger.Of(id)
+		written, tried := standing.Stamp(runstore.Generate), standing.Stamp(runstore.Difficulty)
+		switch {
+		case written == nil || tried == nil || written.Kept:
+			continue
+		case standing.Trouble == nil:
+			sound = append(sound, written.Passes)
+		default:
+			failing = append(failing, written.Passes)
+		}
+		lastYield = max(lastYield, tried.LastYield)
+	}
+	if sound == nil {
+		sound = failing
+	}
+	if sound == nil {
+		return 0, 0, 0
+	}
+	return slices.Min(sound), len(sound), lastYield
+}
+
+// runToGoal takes pictures, then further passes over them, until enough problems qualify or the yield dries up.
+func (f *Forge) runToGoal(ctx context.Context, plan *Plan) error {
+	for {
+		if err := f.sweep(ctx, plan, Whole, f.shortOfGoal(ctx)); err != nil {
+			return err
+		}
+		next, err := f.plan(Whole)
+		switch {
+		case err != nil || next.GoalMet && !next.untried():
+			return err
+		case next.untried() && (next.Passes != plan.Passes || next.Pictures != plan.Pictures):
+			plan = next
+			continue
+		case next.DriedUp && !plan.DriedUp:
+			f.Publish(engine.Event{Kind: engine.Notice, Text: DriedUp(f.Funnel(), f.settings)})
+		}
+		return f.leftOpen(plan)
+	}
+}
+
+// shortOfGoal returns a sweep's more, which holds a picture back while those in progress are likely to reach the goal.
+func (f *Forge) shortOfGoal(ctx context.Context) func() bool {
+	goal, before, started := int32(f.settings.UntilQualified), f.Funnel().Counts.Qualified, 0
+	return func() bool {
+		f.Until(ctx, func(running int) bool {
+			now := f.Funnel().Counts.Qualified
+			yield := float64(now-before+1) / float64(max(started-running, 0)+1)
+			return float64(now)+float64(running)*yield < float64(goal)
+		})
+		started++
+		return f.Funnel().Counts.Qualified < goal
+	}
+}
+
+// DriedUp words the end of a run that falls short of its goal.
+func DriedUp(funnel runstore.Funnel, settings *config.Settings) string {
+	return fmt.Sprintf("the yield dried up at %d of %d qualified problems; add pictures to the corpus and pass --all, or raise --passes",
+		funnel.Counts.Qualified, settings.UntilQualified)
 }

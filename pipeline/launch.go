@@ -59,8 +59,13 @@ type Proposal struct {
 // Propose reads the corpus, the prompts and the run, and works out what there is to do. The caller closes the proposal last.
 func Propose(ctx context.Context, launch Launch) (_ *Proposal, err error) {
 	run, settings := launch.Run, launch.Settings
-	p := &Proposal{launch: launch, Plan: &Plan{turns: map[string]turn{}}}
+	p := &Proposal{launch: launch, Plan: &Plan{Passes: settings.Passes, turns: map[string]turn{}}}
 	p.recipes = &recipes{settings: settings, prompts: prompts.Default(), epochs: map[runstore.Stage]int{}}
+	if run == nil {
+		if err := runstore.Vacant(launch.Dir); err != nil {
+			return nil, err
+		}
+	}
 	if p.matcher, err = overlap.Load(ctx, settings.Exclude...); err != nil {
 		return nil, fmt.Errorf("--exclude: %w", err)
 	}
@@ -71,7 +76,9 @@ func Propose(ctx context.Context, launch Launch) (_ *Proposal, err error) {
 	}()
 	if run != nil {
 		maps.Copy(p.recipes.epochs, run.Manifest.Epochs)
-		if p.recipes.prompts, err = PromptsOf(run); err != nil {
+		if p.recipes.prompts, err = PromptsOf(run); errors.Is(err, errPromptsLost) && launch.Prompts != "" {
+			p.recipes.prompts = prompts.Default()
+		} else if err != nil {
 			return nil, err
 		}
 	}
@@ -98,7 +105,7 @@ func Propose(ctx context.Context, launch Launch) (_ *Proposal, err error) {
 		}
 	}
 	for _, entry := range p.added {
-		p.Plan.add(entry.ImageID, p.recipes, runstore.Standing{}, launch.Span, settings.Passes)
+		p.Plan.add(entry.ImageID, p.recipes, runstore.Standing{}, launch.Span)
 	}
 	p.Estimate = p.Forecast.Cost(p.Plan.Stages)
 	return p, nil
@@ -122,7 +129,7 @@ func (p *Proposal) planResume() (err error) {
 	if p.ledger, err = run.Ledger(); err != nil {
 		return err
 	}
-	if p.Repaired, err = p.ledger.Repair(); err != nil {
+	if p.Repaired, err = p.ledger.Audit(); err != nil {
 		return err
 	}
 	p.Forecast = p.Forecast.Learn(p.ledger.Funnel())
@@ -133,7 +140,11 @@ func (p *Proposal) planResume() (err error) {
 	}) {
 		p.recipes.epochs[span.From]++
 	}
-	p.Plan, err = p.recipes.plan(run, p.ledger, span, p.launch.Settings.Passes)
+	if len(p.added) > 0 { // new pictures come before any further pass
+		p.Plan, err = p.recipes.plan(run, p.ledger, span, p.launch.Settings.Passes)
+	} else {
+		p.Plan, err = p.recipes.next(run, p.ledger, span)
+	}
 	return err
 }
 
@@ -226,7 +237,7 @@ func (p *Proposal) save(run *runstore.Run) error {
 // SaveSetup writes a claimed run's copy of its prompts, and then its manifest.
 func SaveSetup(run *runstore.Run, settings config.Settings, set *prompts.Set) error {
 	hashes := set.Hashes()
-	if !maps.Equal(run.Manifest.Prompts, hashes) {
+	if _, gone := os.Stat(run.Path(runstore.PromptsDir)); gone != nil || !maps.Equal(run.Manifest.Prompts, hashes) {
 		if err := set.Save(run.Path(runstore.PromptsDir)); err != nil {
 			return err
 		}

@@ -124,20 +124,23 @@ func (w *work) chooseStamps(stored runstore.Picture) {
 	for _, result := range stored {
 		unused = max(unused, result.Stamp.Revision+1)
 	}
+	rerun := 0
 	for at, stage := range runstore.Chain {
 		stamp := &w.stamps[at]
 		*stamp = runstore.Stamp{Image: path.Base(w.Image), Epoch: w.recipes.epochs[stage]}
 		if latest := cmp.Or(stampOf(stored[stage]), standing.Latest(stage)); latest != nil {
 			stamp.Revision, stamp.Model, stamp.Passes = latest.Revision, latest.Model, latest.Passes
-			if latest.Epoch < stamp.Epoch {
+			if rerun = max(rerun, latest.Rerun); latest.Epoch < stamp.Epoch {
 				stamp.Revision = unused
 			}
 		}
 		if w.afresh && at >= w.span.From.Index() {
-			stamp.Revision = unused
+			rerun = unused
 		}
+		// A rerun that was cut short between two commits has paid for calls of the later stages.
+		stamp.Rerun, stamp.Revision = rerun, max(stamp.Revision, rerun)
 		if stage == w.span.From && w.model != "" {
-			if stamp.Model = w.model; w.model == w.settings.Of(RoleOf(stage)).Model {
+			if stamp.Model = w.model; w.model == cmp.Or(w.saved, w.recipes).settings.Of(RoleOf(stage)).Model {
 				stamp.Model = ""
 			}
 		}

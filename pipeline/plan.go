@@ -26,21 +26,35 @@ type Plan struct {
 	// Waiting counts pictures that lack a stage before the span, and Unreadable those among Pictures with a bad file.
 	Waiting, Unreadable int
 
+	// Passes is how many each picture is to have. GoalMet and DriedUp say why --until-qualified wants no more.
+	Passes           int
+	GoalMet, DriedUp bool
+
 	turns     map[string]turn
 	turnsUsed [troubled + 1]bool
 }
 
 // plan reads no picture's folder: the ledger knows enough.
 func (r *recipes) plan(run *runstore.Run, ledger *runstore.Ledger, span Span, passes int) (*Plan, error) {
-	plan := &Plan{turns: map[string]turn{}}
+	plan := &Plan{Passes: passes, turns: map[string]turn{}}
+	plan.GoalMet = r.hasGoal(span) && int(ledger.Funnel().Counts.Qualified) >= r.settings.UntilQualified
 	err := run.EachChosen(func(id string) bool {
-		plan.add(id, r, ledger.Of(id), span, passes)
+		plan.add(id, r, ledger.Of(id), span)
 		return false
 	}, nil)
 	return plan, err
 }
 
-func (p *Plan) add(id string, r *recipes, standing runstore.Standing, span Span, passes int) {
+// untried reports whether some picture needs work that has not failed before.
+func (p *Plan) untried() bool { return p.turnsUsed[halfDone] || p.turnsUsed[fresh] }
+
+func (p *Plan) add(id string, r *recipes, standing runstore.Standing, span Span) {
+	passes := p.Passes
+	if p.GoalMet { // only what is half done or stale is still wanted
+		if passes = 0; !standing.Started() || standing.Trouble != nil {
+			return
+		}
+	}
 	var before *runstore.Stamp
 	if at := span.From.Index(); at > 0 {
 		if before = standing.Stamp(runstore.Chain[at-1]); before == nil {
@@ -76,7 +90,7 @@ func (p *Plan) add(id string, r *recipes, standing runstore.Standing, span Span,
 		return
 	case standing.Trouble != nil:
 		turn = troubled
-		if standing.Trouble.Unreadable {
+		if standing.Unreadable() {
 			p.Unreadable++
 		}
 	case !standing.Started() || first == morePasses:

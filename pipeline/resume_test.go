@@ -2,6 +2,7 @@ package pipeline_test
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -56,11 +57,20 @@ func TestDamageIsRepairedWithoutACall(t *testing.T) {
 	remove := func(name string) func(string) error {
 		return func(dir string) error { return os.RemoveAll(filepath.Join(dir, name)) }
 	}
+	write := func(name, text string) func(string) error {
+		return func(dir string) error { return os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644) }
+	}
 	for name, damage := range map[string]func(dir string) error{
 		"a stage":             remove("2_verify"),
 		"one picture's stage": remove("1_generate/p1"),
 		"the commit log":      remove("commits.jsonl"),
 		"the caches":          remove(".cache"),
+		"the prompts":         remove("prompts"),
+		"a file of records":   remove("3_difficulty/p1/qualified.jsonl"),
+		"a stamp":             remove("2_verify/p1/.stamp.json"),
+		"a picture":           remove("3_difficulty/p1/p1.png"),
+		"a garbled file":      write("1_generate/p1/problems.jsonl", "{oops"),
+		"an emptied file":     write("2_verify/p1/dropped.jsonl", ""),
 		"a torn journal":      truncate("journal/*.calls.jsonl"),
 		"a torn commit log":   truncate("commits.jsonl"),
 		"a swap cut short": func(dir string) error {
@@ -73,11 +83,13 @@ func TestDamageIsRepairedWithoutACall(t *testing.T) {
 			w.run()
 			w.must(w.rerun(pipeline.Rerun{Images: []string{"p1"}, Stage: runstore.Generate}))
 			before, question := w.status(), w.problems("p1")[0].Question
+			files := w.files()
 
 			moved := filepath.Join(t.TempDir(), "moved")
 			w.must(errors.Join(os.Rename(w.dir, moved), os.RemoveAll(w.settings.SeedDir), damage(moved)))
 			w.dir = moved
 			expect(t, "calls", w.run(), "")
+			expect(t, "files", w.files(), files)
 			expect(t, "counts", w.status().Funnel.Counts, before.Funnel.Counts)
 			expect(t, "spend", w.status().Spend.Total.Calls, before.Spend.Total.Calls)
 			expect(t, "the rerun's question", w.problems("p1")[0].Question, question)
@@ -157,4 +169,61 @@ func TestAReviewSurvivesOnlyARerunThatLeavesItsProblem(t *testing.T) {
 	expect(t, "qualified after a rerun of verify", w.status().Funnel.Counts.Qualified, 0)
 	w.must(w.rerun(pipeline.Rerun{Images: []string{"p0"}, Stage: runstore.Generate}))
 	expect(t, "qualified after a rerun of generate", w.status().Funnel.Counts.Qualified, 1)
+}
+
+// files lists the prompts, pictures and records that are in force, with their sizes.
+func (w *world) files() (list string) {
+	for _, pattern := range []string{"prompts/*", "?_*/p?/[^.]*"} {
+		paths, _ := filepath.Glob(filepath.Join(w.dir, pattern))
+		for _, path := range paths {
+			info, err := os.Stat(path)
+			w.must(err)
+			list += fmt.Sprintln(strings.TrimPrefix(path, w.dir), info.Size())
+		}
+	}
+	return list
+}
+
+func TestARerunCutShortBetweenCommitsIsNotPaidTwice(t *testing.T) {
+	w := newWorld(t, 1, "hard")
+	w.run()
+	w.must(w.rerun(pipeline.Rerun{Images: []string{"p0"}, Stage: runstore.Generate}))
+	question := w.problems("p0")[0].Question
+	for _, stage := range []string{"2_verify", "3_difficulty"} { // as if only the first of three folders had been swapped
+		place := filepath.Join(w.dir, stage, "p0")
+		w.must(errors.Join(os.RemoveAll(place), os.Rename(filepath.Join(w.dir, "history/p0/1", stage), place)))
+	}
+	w.must(os.Remove(filepath.Join(w.dir, "commits.jsonl")))
+	expect(t, "calls", w.run(), "")
+	expect(t, "the rerun's problem", w.problems("p0")[0].Question+w.outcomes("p0"), question+"qualified")
+}
+
+func TestAPictureKeepsTheModelThatARoleFlagChoseForItsRerun(t *testing.T) {
+	w := newWorld(t, 1, "hard")
+	w.run()
+	w.settings.Target.Model = "target-2"
+	w.must(w.rerun(pipeline.Rerun{Images: []string{"p0"}, Stage: runstore.Difficulty, Model: "target-2"}))
+	w.settings.Target.Model = "target"
+	w.must(os.RemoveAll(filepath.Join(w.dir, "3_difficulty")))
+	expect(t, "calls to rebuild it", w.run(), "")
+	expect(t, "its target", w.problems("p0")[0].TargetModel, "target-2")
+}
+
+func TestARunWithoutItsCorpusSaysSoAndIsNotFinished(t *testing.T) {
+	w := newWorld(t, 3, "easy")
+	w.must(w.with(pipeline.Launch{Span: pipeline.Whole}, engine.Options{}, func(f *pipeline.Forge) error { return f.Finish(t.Context(), "p0") }))
+	moved := filepath.Join(t.TempDir(), "moved")
+	w.must(os.Rename(w.settings.SeedDir, moved))
+	expect(t, "the error", strings.HasPrefix(fmt.Sprint(w.try()), "2 pictures can't be started"), true)
+	expect(t, "state", w.status().State(), "unfinished")
+	w.settings.SeedDir = moved
+	expect(t, "with the corpus again", w.run(), "generate:2 target:2 verify:2")
+}
+
+func TestStatusSeesAnEditedPrompt(t *testing.T) {
+	w := newWorld(t, 1, "easy")
+	w.run()
+	expect(t, "before", w.status().State(), "finished")
+	w.must(os.WriteFile(filepath.Join(w.dir, "prompts", "target.tmpl"), []byte("Put it in \\boxed{}.\n=== each call ===\n{{.Question}}\n"), 0o644))
+	expect(t, "after", w.status().State(), "unfinished")
 }

@@ -2,6 +2,10 @@ package pipeline
 
 import (
 	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
 	"os"
 
 	"mmforge/prompts"
@@ -21,7 +25,6 @@ type Status struct {
 	Spend     runstore.Spend
 	Budget    float64
 	Left      Plan
-	GoalMet   bool // --until-qualified needs no more of what is left
 	Troubles  []PictureTrouble
 	// Evolution is set for a teacher's run. Lost counts its folders that a resume would rebuild.
 	Evolution *runstore.Evolution `json:"-"`
@@ -43,15 +46,16 @@ type statusCache struct {
 func ReadStatus(run *runstore.Run) (*Status, error) {
 	const name = "status.json"
 	var cache statusCache
-	if version := run.Version(); !run.ReadCache(name, &cache) || cache.Version != version {
+	busy := run.Busy()
+	if version := fmt.Sprint(run.Version(), busy); !run.ReadCache(name, &cache) || cache.Version != version {
 		cache = statusCache{Version: version}
-		if err := cache.Status.count(run); err != nil {
+		if err := cache.Status.count(run, busy); err != nil {
 			return nil, err
 		}
 		run.WriteCache(name, cache)
 	}
 	status, manifest := &cache.Status, &run.Manifest
-	status.Name, status.Simulated, status.Busy = run.Name(), manifest.Simulated, run.Busy()
+	status.Name, status.Simulated, status.Busy = run.Name(), manifest.Simulated, busy
 	status.Images, status.Budget = manifest.Seeds.Pictures, manifest.Settings.Budget
 	if manifest.Evolves() {
 		evolution, err := run.Evolution()
@@ -65,12 +69,12 @@ func ReadStatus(run *runstore.Run) (*Status, error) {
 	return status, err
 }
 
-func (s *Status) count(run *runstore.Run) error {
+func (s *Status) count(run *runstore.Run, busy bool) error {
 	ledger, err := run.Ledger()
 	if err != nil {
 		return err
 	}
-	if !run.Busy() { // a pipeline has done so, and its commits in progress would look like damage
+	if !busy { // a pipeline has done so, and its commits in progress would look like damage
 		if _, err := ledger.Repair(); err != nil && !os.IsPermission(err) {
 			return err
 		}
@@ -81,12 +85,11 @@ func (s *Status) count(run *runstore.Run) error {
 	}
 	settings := &run.Manifest.Settings
 	recipes := &recipes{settings: settings, prompts: set, epochs: run.Manifest.Epochs}
-	plan, err := recipes.plan(run, ledger, Whole, settings.Passes)
+	plan, err := recipes.next(run, ledger, Whole)
 	if err != nil {
 		return err
 	}
 	s.Funnel, s.Left = ledger.Funnel(), *plan
-	s.GoalMet = settings.UntilQualified > 0 && int(s.Funnel.Counts.Qualified) >= settings.UntilQualified
 	for _, id := range ledger.ImageIDs() {
 		if ledger.Of(id).Lost(runstore.Evolve) {
 			s.Lost++
@@ -98,9 +101,18 @@ func (s *Status) count(run *runstore.Run) error {
 	return nil
 }
 
-// PromptsOf returns the run's own copy of its prompts.
+var errPromptsLost = errors.New("is gone, and the run's prompts were not the built-in ones; restore it, or name them with --prompts")
+
+// PromptsOf returns the run's own copy of its prompts. The built-in ones stand in for a lost copy, if they are the same.
 func PromptsOf(run *runstore.Run) (*prompts.Set, error) {
-	return prompts.Default().Override(run.Path(runstore.PromptsDir))
+	dir, builtIn := run.Path(runstore.PromptsDir), prompts.Default()
+	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) {
+		return builtIn.Override(dir)
+	}
+	if !maps.Equal(builtIn.Hashes(), run.Manifest.Prompts) {
+		return nil, fmt.Errorf("%s %w", dir, errPromptsLost)
+	}
+	return builtIn, nil
 }
 
 // State is "running", "finished" or "unfinished".
@@ -109,7 +121,7 @@ func (s *Status) State() string {
 	case s.Busy:
 		return "running"
 	case s.Evolution != nil && (!s.Evolution.Finished || s.Lost > 0):
-	case s.GoalMet || s.Left.Pictures == s.Left.Unreadable:
+	case s.Left.Pictures == s.Left.Unreadable:
 		return "finished"
 	}
 	return "unfinished"

@@ -142,11 +142,13 @@ func (w *work) collectVerdicts(ctx context.Context, waiting []*runstore.Problem)
 const errNoVerdict = engine.Unusable("it holds no verdict")
 
 func (w *work) applyVerdict(ctx context.Context, p *runstore.Problem, verdict prompts.Verdict, model string) error {
-	switch {
+	switch flaw := prompts.Flaw(p.Question, verdict.Answer); {
 	case !verdict.Valid:
 		p.DropKind, p.DropReason = droppedInvalid, cmp.Or(verdict.Reason, "the verifier found it invalid")
 	case !verdict.NeedsImage:
 		p.DropKind, p.DropReason = droppedNoPicture, "it can be solved without the picture. "+verdict.Reason
+	case flaw != "": // such as "yes", which must not replace the generator's answer
+		p.DropKind, p.DropReason = droppedByRule, "by the verifier's answer, "+flaw
 	default:
 		grade, err := w.grade(ctx, runstore.Verify, p, p.Answer, verdict.Answer)
 		if err != nil {

@@ -46,6 +46,7 @@ var scripts = map[string]script{
 	"respelled":  {proposed: `\frac{9422}{2}`},
 	"invalid":    {invalid: true},
 	"needless":   {needless: true},
+	"affirmed":   {verified: "yes"},
 	"shaky":      {confirmed: "5", attempts: []string{"1"}},
 	"subtle":     {confirmInvalid: true, attempts: []string{"1"}},
 	"overruled":  {proposed: "4712", attempts: []string{"4712"}},

@@ -53,7 +53,9 @@ func (f *settingsFlags) demoDefaults(s *config.Settings, isNew bool) {
 	}
 	for flag, set := range map[string]func(){
 		"seed-dir": func() { s.SeedDir = starterPrefix }, "num-images": func() { s.NumImages = demoPictures },
-		"all": func() { s.All = f.set.Changed("until-qualified") && !f.set.Changed("num-images") }, "category": func() { s.Category = "" },
+		"all": func() {
+			s.All = f.set.Changed("until-qualified") && s.UntilQualified > 0 && !f.set.Changed("num-images")
+		}, "category": func() { s.Category = "" },
 		"source": func() { s.Source = "" }, "exclude": func() { s.Exclude = nil }, "concurrency": func() { s.Concurrency = demoConcurrency },
 		"budget": func() { s.Budget = 0 }, "rpm": func() { s.RPM = 0 }, "tpm": func() { s.TPM = 0 }, "until-qualified": func() { s.UntilQualified = 0 },
 	} {

@@ -139,9 +139,8 @@ func (f *settingsFlags) apply(s *config.Settings) (err error) {
 		return usagef("--num-images and --all both say how many pictures; give one")
 	case f.set.Changed("num-images"):
 		s.All = false
-	case f.set.Changed("until-qualified"):
-		s.All = true
 	}
+	hadGoal := s.UntilQualified > 0
 	onto := pflag.NewFlagSet("", pflag.ContinueOnError)
 	f.bind(onto, s)
 	f.set.Visit(func(given *pflag.Flag) {
@@ -155,6 +154,10 @@ func (f *settingsFlags) apply(s *config.Settings) (err error) {
 			err = errors.Join(err, target.Value.Set(given.Value.String()))
 		}
 	})
+	// A new goal may take the whole corpus, unless the command says how much of it.
+	if !hadGoal && s.UntilQualified > 0 && !f.set.Changed("num-images") && !f.set.Changed("all") {
+		s.All = true
+	}
 	return err
 }
 

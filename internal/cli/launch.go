@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -180,6 +181,10 @@ func (l *launch) describe(span pipeline.Span) []string {
 		lines = append(lines, fmt.Sprintf("checked %s that a crash or a change by hand had touched, such as %s; what is missing is rebuilt from the journal",
 			pipeline.Count(n, "picture"), l.Repaired[0]))
 	}
+	if overruled := l.settings.Overruled(); overruled != nil {
+		lines = append(lines, fmt.Sprintf("the run keeps its own %s, not those of the settings file; to change them, edit %s",
+			strings.Join(overruled, ", "), l.run.Path("run.json")))
+	}
 	lines = append(lines, l.Excluded...)
 	if plan.Waiting > 0 {
 		lines = append(lines, fmt.Sprintf("%s must go through %s first", pipeline.Count(plan.Waiting, "picture"), runstore.Chain[span.From.Index()-1]))
@@ -191,12 +196,13 @@ func (l *launch) describe(span pipeline.Span) []string {
 	work := fmt.Sprintf("%s: %s to do (%s)", l.dir, pipeline.Count(plan.Pictures, "picture"), stagesLeft(plan))
 	cost := "estimated cost " + l.Estimate.String()
 	switch {
-	case l.settings.Budget > 0:
-		cost += "; the budget is " + runstore.Dollars(l.settings.Budget)
-	case l.settings.UntilQualified > 0:
+	case l.settings.UntilQualified > 0 && span == pipeline.Whole:
 		cost += fmt.Sprintf(" for each whole pass; it stops once %d qualify", l.settings.UntilQualified)
 	case plan.Redone() != nil:
 		cost += ", less the calls that the journal already holds"
+	}
+	if l.settings.Budget > 0 {
+		cost += "; the budget is " + runstore.Dollars(l.settings.Budget)
 	}
 	return append(lines, work, cost)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"mmforge/internal/config"
 	"mmforge/pipeline"
 	"mmforge/pipeline/cluster"
 	"mmforge/runstore"
@@ -63,7 +64,14 @@ func stageCommand(stage runstore.Stage, short, example string) *cobra.Command {
 		_ = cmd.MarkFlagRequired("run-dir")
 	}
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		return runStages(cmd, flags, order{dir: flags.dir, span: pipeline.Span{From: stage, Through: stage}})
+		if cmd.Flags().Changed("until-qualified") {
+			return usagef("--until-qualified needs all three stages; use `mmforge run`")
+		}
+		o := order{dir: flags.dir, span: pipeline.Span{From: stage, Through: stage}}
+		if stage == runstore.Verify && !cmd.Flags().Changed("skip-verify") {
+			o.adjust = func(s *config.Settings) { s.SkipVerify = false } // to ask for the stage is to want it
+		}
+		return runStages(cmd, flags, o)
 	}
 	return cmd
 }

@@ -98,11 +98,14 @@ func writeStatus(out io.Writer, run *runstore.Run, s *pipeline.Status) error {
 		tally := s.Spend.Roles[role]
 		row("  "+plain.Line(role), tally.Cost(), pipeline.Count(tally.Calls, "call"), fmt.Sprintf("%d tokens in, %d out", tally.PromptTokens, tally.CompletionTokens))
 	}
-	if s.Left.Pictures > s.Left.Unreadable && !s.GoalMet {
+	if s.Left.Pictures > s.Left.Unreadable {
 		row("left", pipeline.Count(s.Left.Pictures, "picture"), stagesLeft(&s.Left))
 		for _, line := range s.Left.Redone() {
 			row("", line)
 		}
+	}
+	if s.Left.DriedUp {
+		row("goal", pipeline.DriedUp(s.Funnel, &run.Manifest.Settings))
 	}
 	for _, trouble := range s.Troubles {
 		row("not done", trouble.ImageID+": "+trouble.Cause)

@@ -93,7 +93,9 @@ func (f *Finding) read(o outcome, keyed, sees bool) {
 		case fault.Kind == llm.Balance:
 			f.Key = "no balance"
 		case fault.Kind == llm.UnknownModel:
-			f.Key, f.Served = accepted, "no"
+			f.Served = "no"
+		case fault.Kind == llm.Empty, fault.Kind == llm.Filtered:
+			f.Key, f.Served = accepted, "yes"
 		}
 		return
 	}
@@ -103,6 +105,7 @@ func (f *Finding) read(o outcome, keyed, sees bool) {
 		f.Vision = "not needed"
 	case strings.Contains(strings.ToLower(said+o.reply.Reasoning), colourName):
 		f.Vision = "yes"
+	case fault != nil: // it was still reasoning when the small cap ended the call, which shows nothing
 	default:
 		f.Vision, f.Err = "no", fmt.Errorf("asked for the colour of a %s picture, %s said %.60q; choose a model that sees pictures", colourName, f.Model, said)
 	}

@@ -91,7 +91,7 @@ func (p *Proposal) readRun() (needsSeeds bool, err error) {
 	if l.ledger, err = l.run.Ledger(); err != nil {
 		return false, err
 	}
-	if _, err := l.ledger.Repair(); err != nil {
+	if _, err := l.ledger.Audit(); err != nil {
 		return false, err
 	}
 	gone := lost(l.ledger)
