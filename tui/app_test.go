@@ -17,7 +17,6 @@ import (
 	"pgregory.net/rapid"
 
 	"mmforge/pipeline/engine"
-	"mmforge/runstore"
 	"mmforge/themes"
 )
 
@@ -91,25 +90,6 @@ func TestAnyKeysAtAnySizeKeepTheFrameInShape(t *testing.T) {
 	}
 	if !strings.Contains(d.text(), "there is no key") {
 		t.Errorf("a rerun that can't start does not say why:\n%s", d.text())
-	}
-}
-
-// A teacher's run has no seeds, and one stage.
-func TestAnEvolvedRunIsBrowsedLikeAnyOther(t *testing.T) {
-	dir := filepath.Join(t.TempDir(), "run")
-	run, err := runstore.Create(dir, runstore.Manifest{Command: "evolve"})
-	must(t, err)
-	must(t, run.SaveManifest())
-	problem := runstore.Problem{ID: "e1-a", ImageID: "e1", Question: "Find $x^2$.", Answer: "4", Status: runstore.Qualified, ParentID: "p-7", Diagnosis: "misread a label"}
-	result := &runstore.Result{Stage: runstore.Evolve, Stamp: runstore.Stamp{Image: "e1.png"}, Problems: []runstore.Problem{problem}}
-	must(t, run.Commit(runstore.Change{ImageID: "e1", Results: []*runstore.Result{result}, Files: map[string][]byte{"e1.png": triangle(t)}}))
-	must(t, run.Close())
-
-	d := drive(t, Options{Dir: dir}, 120, 40)
-	d.until(func() bool { return d.run.problems.shown != nil })
-	for _, step := range [][2]string{{"", "Find x²."}, {"", "misread a label"}, {"r", "mmforge evolve"}, {"shift+tab", "1 qualified"}, {"tab x shift+tab", "0 of 1"}} {
-		d.press(step[0])
-		d.until(func() bool { return strings.Contains(d.text(), step[1]) })
 	}
 }
 

@@ -179,7 +179,11 @@ func (a *app) drawRunSummary(r *runRow, area rect) {
 	p.add(funnelChart(a.styles, c, p.width)...)
 	p.gap()
 	p.text(p.Text, dotted(total.Cost()+only(r.status.Budget > 0, " of "+runstore.Dollars(r.status.Budget)), only(c.Qualified > 0, total.CostEach(int(c.Qualified))+" / qualified")))
-	p.text(p.Warning, only(r.status.State() == "unfinished", counted(r.status.Left.Pictures, "picture")+" left to do"))
+	undone := counted(r.status.Left.Pictures, "picture") + " left to do"
+	if e := r.status.Evolution; e != nil {
+		undone = fmt.Sprintf("stopped in round %d of %d", max(len(e.Rounds), 1), len(r.manifest.Settings.Evolve.Goals()))
+	}
+	p.text(p.Warning, only(r.status.State() == "unfinished", undone))
 	a.canvas.put(left, p.lines...)
 	p = a.page(right.w)
 	for _, setting := range settingsOf(&r.manifest)[:5] {

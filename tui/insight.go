@@ -130,6 +130,12 @@ func (a *app) writeComparison(p *page, own, other *figures) {
 // settingsOf lists the settings that most change a run's results.
 func settingsOf(m *runstore.Manifest) [][2]string {
 	s := &m.Settings
+	if m.Evolves() {
+		return [][2]string{
+			{"teacher", s.Teacher.Model}, {"verifier", s.Verify.Model}, {"solver", s.Solver.Model}, {"attempts", fmt.Sprint(s.Evolve.Attempts)},
+			{"sizes", strings.Trim(fmt.Sprint(s.Evolve.Goals()), "[]")}, {"seed", fmt.Sprint(s.Seed)},
+		}
+	}
 	return [][2]string{
 		{"generator", s.Generate.Model}, {"verifier", s.Verify.Model}, {"target", s.Target.Model},
 		{"attempts", fmt.Sprintf("%d, at most %d right", s.Attempts, s.MaxCorrect)},

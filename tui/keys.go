@@ -16,7 +16,7 @@ var keyTable func() []section
 func init() { // not an initialiser, since the help key reads the table
 	keyTable = sync.OnceValue(func() []section {
 		return []section{
-			homeKeys(), dashboardKeys(), reviewKeys(), browserKeys(), problemKeys(), insightKeys(), versionsKeys(), callsKeys(),
+			homeKeys(), dashboardKeys(), lineageKeys(), reviewKeys(), browserKeys(), problemKeys(), insightKeys(), versionsKeys(), callsKeys(),
 			zoomKeys(), rerunKeys(), workKeys(), exportKeys(), pictureKeys(), listKeys(), readerKeys(), screenKeys(),
 			questionKeys(), formKeys(), searchKeys(), menuKeys(), helpKeys(), exportedKeys(), interruptKeys(),
 		}

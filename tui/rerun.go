@@ -45,6 +45,10 @@ func (view *pictureView) holding() index.Holding {
 // askRerun offers the picture in sight or, in a browser, all pictures that have a listed problem.
 func (a *app) askRerun(v viewer) {
 	view := v.inSight()
+	if a.run.manifest().Evolves() {
+		a.askReinvent(view)
+		return
+	}
 	if d, ok := v.(*dashboard); ok {
 		d.following = false
 	}
@@ -94,14 +98,16 @@ func (a *app) rerunForm(view *pictureView, scopes []index.Holding, forecast pipe
 			p.field("cost", p.Strong, forecast.RerunCost(request()).String()+only(model.value() != "", ", if this model costs what the run's does"))
 			p.field("", p.Faint, "The old results are kept, and you can go back to them.")
 		},
-		submit: func(f *form) error {
-			if why := a.whyNoRerun(); why != "" {
-				return errors.New(why)
-			}
-			a.dismiss(f)
-			a.startRerun(request())
-			return nil
-		}}
+		submit: func(f *form) error { return a.submitRerun(f, request()) }}
+}
+
+func (a *app) submitRerun(f *form, request pipeline.Rerun) error {
+	if why := a.whyNoRerun(); why != "" {
+		return errors.New(why)
+	}
+	a.dismiss(f)
+	a.startRerun(request)
+	return nil
 }
 
 func replaced(stage runstore.Stage, h index.Holding) string {

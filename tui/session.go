@@ -3,6 +3,7 @@ package tui
 import (
 	"context"
 	"fmt"
+	"reflect"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -29,9 +30,10 @@ type session struct {
 	busy   bool            // another process has the run's claim
 	broken error           // why the index can't be read
 
-	tabs     []tab
-	tab      int
-	problems *browser
+	tabs      []tab
+	tab       int
+	problems  *browser
+	evolution runstore.Evolution // of a teacher's run
 
 	claimed  atomic.Bool // by this process
 	crew     *Crew       // nil while this process does no work
@@ -57,11 +59,14 @@ func (a *app) enter(store *runstore.Run, crew *Crew) {
 		{"Dashboard", &dashboard{following: true}}, {"Problems", s.problems}, {"Spot check", newSpotCheck()},
 		{"Insight", &insight{}}, {"Activity", &activity{}},
 	}
+	if store.Manifest.Evolves() {
+		s.tabs[0] = tab{"Evolve", newLineage(store)}
+	}
 	a.run, a.screens, a.dialogs = s, nil, nil
 	if crew != nil {
 		a.hire(crew)
 		a.runAll()
-	} else if a.home == nil {
+	} else if a.home == nil && !store.Manifest.Evolves() {
 		a.show(s.problems)
 	}
 	s.opened = sync.OnceValues(func() (*index.Index, error) {
@@ -81,13 +86,19 @@ func (a *app) enter(store *runstore.Run, crew *Crew) {
 // follow waits for the run to change, whichever process changes it.
 func (a *app) follow(wait time.Duration) {
 	s, last, wasBusy, ready := a.run, a.run.now, a.run.busy, a.run.ready
+	known, evolution := s.evolution, s.evolution
 	fetch(a, func() (busy bool, err error) {
 		for ; ; wait = pollInterval {
 			if err := sleep(s.ctx, wait); err != nil {
 				return false, err
 			}
 			busy = !s.claimed.Load() && s.store.Busy() && !s.claimed.Load() // it may change hands meanwhile
-			if now, err := s.index.CatchUp(s.ctx); err != nil || now != last || busy != wasBusy || !ready {
+			if s.store.Manifest.Evolves() {
+				if evolution, err = s.store.Evolution(); err != nil {
+					return busy, err
+				}
+			}
+			if now, err := s.index.CatchUp(s.ctx); err != nil || now != last || busy != wasBusy || !ready || !reflect.DeepEqual(evolution, known) {
 				return busy, err
 			}
 		}
@@ -99,7 +110,7 @@ func (a *app) follow(wait time.Duration) {
 			a.follow(20 * pollInterval)
 			return
 		}
-		s.now, s.busy, s.ready = s.index.Snapshot(), busy, true
+		s.now, s.busy, s.ready, s.evolution = s.index.Snapshot(), busy, true, evolution
 		a.follow(pollInterval)
 	})
 }
@@ -177,9 +188,15 @@ func (s *session) large() bool { return s.now != nil && s.now.Pictures > 10_000 
 // seeded reports whether the run's pictures come from a corpus, and so go through the three stages.
 func (s *session) seeded() bool { return s.manifest().Seeds.Pictures > 0 }
 
+// resumable reports whether the app can hire a crew for the run.
+func (s *session) resumable() bool { return s.seeded() || s.manifest().Evolves() }
+
 // unfinished goes by the funnel. Only a resume's plan, which reads the whole commit log, also knows what is stale.
 func (s *session) unfinished() bool {
 	funnel, manifest := s.funnel(), s.manifest()
+	if manifest.Evolves() {
+		return !s.evolution.Finished
+	}
 	if goal := manifest.Settings.UntilQualified; goal > 0 && int(funnel.Counts.Qualified) >= goal {
 		return false
 	}

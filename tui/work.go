@@ -262,7 +262,7 @@ func (a *app) offerToGoOn(cause string) {
 			case s.crew != crew:
 			case key.value() == "":
 				a.goOn()
-			case !s.seeded():
+			case !s.resumable():
 				return errors.New("this run takes a new key only from its command; quit, and run that again with --api-key")
 			default:
 				s.newKey = key.value()
@@ -287,7 +287,7 @@ func (s *session) whyNoCrew() string {
 	switch {
 	case s.busy:
 		return elsewhere
-	case !s.seeded():
+	case !s.resumable():
 		return "This run was made by `mmforge " + s.manifest().Command + "`; use that command for more work on it."
 	}
 	return ""

@@ -22,8 +22,8 @@ type Member struct {
 	Status                runstore.Status
 	Decision              runstore.Decision
 	// Refusal is why it was dropped, or "". Qualifies means that it is in the curriculum.
-	Refusal   string
-	Qualifies bool
+	Refusal, RefusalKind string
+	Qualifies            bool
 	// Solver is the last one to try it. Failed means that all of its attempts were wrong, and the teacher knows where.
 	Solver         string
 	Attempts       int
@@ -54,7 +54,7 @@ func ProblemOf(result *runstore.Result) *runstore.Problem {
 func memberOf(p *runstore.Problem) *Member {
 	m := &Member{
 		ImageID: p.ImageID, ID: p.ID, ParentID: p.ParentID, Round: p.Round, Question: p.Question, Change: p.Change, Status: p.Status,
-		Refusal: p.DropReason, Qualifies: p.Qualifies(), Solver: p.TargetModel, Attempts: len(p.Attempts), Solved: runstore.TimesRight(p.Attempts) > 0,
+		Refusal: p.DropReason, RefusalKind: p.DropKind, Qualifies: p.Qualifies(), Solver: p.TargetModel, Attempts: len(p.Attempts), Solved: runstore.TimesRight(p.Attempts) > 0,
 	}
 	m.Failed = !m.Solved && p.Mistake != ""
 	if p.Review != nil {

@@ -34,7 +34,7 @@ func (l *Loop) Rerun(ctx context.Context, request pipeline.Rerun) error {
 		}))
 	}
 	l.forgetOpen(request.Images...)
-	err := l.all(ctx, jobs)
+	err := l.Each(ctx, slices.Values(jobs))
 	_, failure := l.run.ListCurriculum()
 	return cmp.Or(err, l.leftOpen(request.Images...), engine.StoreFailure(failure))
 }
@@ -61,7 +61,7 @@ func (l *Loop) rebuild(ctx context.Context) error {
 			parentID := l.ledger.Of(id).Latest(runstore.Evolve).Input
 			jobs = append(jobs, l.job(id, new(engine.Average), func(ctx context.Context, w *work) error { return w.invent(ctx, parentID, round) }))
 		}
-		if err := l.all(ctx, jobs); err != nil {
+		if err := l.Each(ctx, slices.Values(jobs)); err != nil {
 			return err
 		}
 	}
