@@ -1,6 +1,7 @@
 package pipeline_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -217,4 +218,21 @@ func TestADiskThatFillsUpLosesNoReply(t *testing.T) {
 	expect(t, "the reason", errors.Is(err, engine.ErrWorkLeft) && strings.Contains(err.Error(), "nearly full"), true)
 	w.must(w.try())
 	expect(t, "calls in all", w.made(), "confirm:2 generate:2 target:8 verify:2")
+}
+
+func TestACancelLeavesAtOnceAndAResumeAsksOnlyForWhatWasInFlight(t *testing.T) {
+	w := newWorld(t, 1, "easy")
+	ctx, cancel := context.WithCancel(t.Context())
+	left := make(chan struct{})
+	w.setInterference(func(call loopback.Call, n int, _ string) *loopback.Answer {
+		if call.Model == "verify" && n == 1 {
+			cancel()
+			<-left
+		}
+		return nil
+	})
+	err := w.with(pipeline.Launch{Span: pipeline.Whole}, engine.Options{}, func(f *pipeline.Forge) error { return f.Run(ctx, pipeline.Whole) })
+	close(left)
+	expect(t, "error", err, engine.ErrInterrupted)
+	expect(t, "the resume", w.run(), "target:1 verify:1")
 }

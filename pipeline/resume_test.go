@@ -227,3 +227,23 @@ func TestStatusSeesAnEditedPrompt(t *testing.T) {
 	w.must(os.WriteFile(filepath.Join(w.dir, "prompts", "target.tmpl"), []byte("Put it in \\boxed{}.\n=== each call ===\n{{.Question}}\n"), 0o644))
 	expect(t, "after", w.status().State(), "unfinished")
 }
+
+func TestAReviewDuringARerunIsKept(t *testing.T) {
+	w := newWorld(t, 1, "hard")
+	w.run()
+	reviewer, seen := w.store(), w.problems("p0")[0]
+	var failure error
+	w.setInterference(func(call loopback.Call, _ int, _ string) *loopback.Answer {
+		if call.Model == "confirm" {
+			w.mu.Lock()
+			defer w.mu.Unlock()
+			failure = reviewer.Decide(seen, runstore.Review{Decision: runstore.Rewrite, Question: "Find KIND-easy-99."})
+		}
+		return nil
+	})
+	w.must(w.rerun(pipeline.Rerun{Images: []string{"p0"}, Stage: runstore.Verify}))
+	w.setInterference(nil)
+	w.must(failure)
+	expect(t, "qualified", w.status().Funnel.Counts.Qualified, 0)
+	expect(t, "calls for the new question", w.run(), "target:1 verify:1")
+}

@@ -86,7 +86,7 @@ func TestFlagsBeatTheRunWhichBeatsTheFile(t *testing.T) {
 }
 
 func TestMistakesInTheFileNameTheirLine(t *testing.T) {
-	for file, want := range map[string]string{"\n[target]\nmodle = 'x'": `line 3: there is no setting "target.modle"`, "attempts = 'four'": "line 1", "a b": "line 1"} {
+	for file, want := range map[string]string{"\n[target]\nmodle = 'x'": `line 3: there is no setting "target.modle"`, "attempts = '4'": "line 1: the value is of the wrong kind", "a b": "line 1"} {
 		if _, err := load(t, file, config.Sources{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gave %v", file, err)
 		}

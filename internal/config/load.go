@@ -123,6 +123,9 @@ func readFile(path string) (*Settings, error) {
 	}
 	if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := syntax.Position()
+		if strings.Contains(err.Error(), "cannot decode") { // the rest is about Go's types
+			return nil, fmt.Errorf("%s line %d: the value is of the wrong kind; text takes quotes, and numbers, true and false take none (see `mmforge init --print`)", name, line)
+		}
 		return nil, fmt.Errorf("%s line %d: %w; mend that line", name, line, err)
 	}
 	if err != nil {

@@ -215,7 +215,7 @@ func (e *Engine) Until(ctx context.Context, ready func(jobs int) bool) {
 // The ways in which work ends early.
 var (
 	// ErrInterrupted is what Each returns after Stop.
-	ErrInterrupted = errors.New("interrupted; nothing is lost, and the same command resumes")
+	ErrInterrupted = errors.New("interrupted; every reply so far is kept, and the same command resumes")
 	// ErrWorkLeft is wrapped by every error after which the same command can go on.
 	ErrWorkLeft = errors.New("the same command resumes")
 
