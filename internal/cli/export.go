@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -63,6 +65,9 @@ Formats:` + formats.String(),
 		o.Progress = bar.show
 		report, err := export.Write(cmd.Context(), o)
 		bar.clear()
+		if errors.Is(err, context.Canceled) {
+			return fmt.Errorf("the export was interrupted, and %s is as it was: %w", o.Out, err)
+		}
 		if err == nil {
 			printExportReport(cmd.OutOrStdout(), report, o)
 		}

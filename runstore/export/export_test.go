@@ -99,6 +99,9 @@ func TestAFamilyStaysOnOneSideWhateverElseIsExported(t *testing.T) {
 	evolution := newRun(t, "evolution", false)
 	evolution.Manifest.Settings.SeedDir = corpusDir
 	must(t, os.Mkdir(filepath.Join(corpusDir, corpus.ImagesDir), 0o755))
+	onward := newRun(t, "onward", false)
+	onward.Manifest.Settings.Evolve.FromRun = seeds.Dir
+	must(t, onward.SaveManifest())
 	var entries []corpus.Entry
 	for n := range families {
 		root, child := fmt.Sprint("root", n), drawing(100+n)
@@ -112,6 +115,7 @@ func TestAFamilyStaysOnOneSideWhateverElseIsExported(t *testing.T) {
 			put(t, evolution, root, drawing(n), solved)
 		}
 		put(t, evolution, fmt.Sprint("child", n), child, evolved(root, fmt.Sprint(n, " child")))
+		put(t, onward, "g"+root, drawing(200+n), evolved(fmt.Sprint("seed", n), fmt.Sprint(n, " grandchild")))
 		put(t, later, root, child, problem(fmt.Sprint(n, " child as a seed"), "1"))
 	}
 	must(t, evolution.Choose(entries))
@@ -126,7 +130,7 @@ func TestAFamilyStaysOnOneSideWhateverElseIsExported(t *testing.T) {
 	if len(test) < 2 || len(sides) != families || !strings.HasPrefix(read(t, test[0].Picture), "\x89PNG") {
 		t.Fatalf("%d in test: %v", len(test), sides)
 	}
-	for _, runs := range [][]*runstore.Run{{seeds}, {evolution}, {later, evolution, seeds}} {
+	for _, runs := range [][]*runstore.Run{{seeds}, {evolution}, {onward}, {later, evolution, seeds}} {
 		rows, _ := exported(t, options(t, "jsonl", runs...))
 		for _, r := range rows {
 			if r.Split != sides[strings.Fields(r.Question)[0]] || len(rows) != families*len(runs) {

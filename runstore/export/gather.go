@@ -219,7 +219,7 @@ func (c *collection) objection(row *Row, own, root *original) (Reason, string) {
 	return "", ""
 }
 
-// root finds a root picture once. One that its own run lacks may be in the run that it was evolved from.
+// root finds a root picture once. One that its own run cannot find may be in another of those given.
 func (c *collection) root(s *source, imageID string) *original {
 	find, _ := c.roots.LoadOrStore(place{s, imageID}, sync.OnceValue(func() *original {
 		own := s.findRoot(imageID, c.benchmarks)

@@ -123,15 +123,18 @@ func (o *original) read() (file []byte, err error) {
 	return file, nil
 }
 
-// findRoot looks for the picture that evolved problems descend from: in the run, then in its corpus.
+// findRoot looks for the picture that evolved problems descend from: in the run, in those that it was evolved from, then in its corpus.
 func (s *source) findRoot(imageID string, benchmarks *overlap.Index) *original {
+	const mostAncestors = 20 // a moved run may name itself
 	root := &original{source: s, imageID: imageID, match: s.seedMatches[imageID]}
-	var file []byte
-	err := s.Steadily(imageID, func() (err error) {
-		results, _ := s.Picture(imageID) // any stage that is whole will do
-		file, err = os.ReadFile(results.Path())
-		return err
-	})
+	file, err := pictureIn(s.Run, imageID)
+	for run, n := s.Run, 0; err != nil && run.Manifest.Settings.Evolve.FromRun != "" && n < mostAncestors; n++ {
+		if run, err = runstore.Open(run.Manifest.Settings.Evolve.FromRun); err != nil {
+			break
+		}
+		file, err = pictureIn(run, imageID)
+		_ = run.Close() // it was only read
+	}
 	if err != nil {
 		file, err = os.ReadFile(s.seedFiles()[imageID])
 	}
@@ -139,6 +142,15 @@ func (s *source) findRoot(imageID string, benchmarks *overlap.Index) *original {
 		root.examine(file, benchmarks)
 	}
 	return root
+}
+
+func pictureIn(run *runstore.Run, imageID string) (file []byte, err error) {
+	err = run.Steadily(imageID, func() (err error) {
+		results, _ := run.Picture(imageID) // any stage that is whole will do
+		file, err = os.ReadFile(results.Path())
+		return err
+	})
+	return file, err
 }
 
 // readPicture returns the picture's problems, each as the last of the stages has it, and its file.
