@@ -99,7 +99,7 @@ func inked(ink plane) (found image.Rectangle) {
 	if found.Empty() {
 		return whole
 	}
-	return found.Inset(-2 - longer(found)/200).Intersect(whole)
+	return found.Inset(-2 - longer(found)/80).Intersect(whole)
 }
 
 func longer(r image.Rectangle) int { return max(r.Dx(), r.Dy()) }

@@ -187,6 +187,19 @@ func TestDarkPhotographIsStillAPhotograph(t *testing.T) {
 	}
 }
 
+func TestGrowingFindsTheHighestNeighbour(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		p, radius := newPlane(image.Pt(rapid.IntRange(1, 12).Draw(t, "width"), rapid.IntRange(1, 12).Draw(t, "height"))), rapid.IntRange(0, 14).Draw(t, "radius")
+		at := rapid.IntRange(0, len(p.v)-1).Draw(t, "at")
+		p.v[at] = 9
+		for i, v := range p.grown(radius).v {
+			if near := max(abs(i%p.w-at%p.w), abs(i/p.w-at/p.w)) <= radius; near != (v == 9) {
+				t.Fatalf("dot %d is %d", i, v)
+			}
+		}
+	})
+}
+
 func TestShrinkingKeepsTheMean(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		from := image.Pt(rapid.IntRange(1, 60).Draw(t, "width"), rapid.IntRange(1, 60).Draw(t, "height"))

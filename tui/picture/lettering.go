@@ -155,18 +155,18 @@ func (p *placing) rescale(scale float64) {
 	}
 }
 
-// reach is how far a label may move. One that is still cramped may go further, such as out of the
-// tip of an angle, but not in a chart, where it would land on the next bar.
+// reach is how far a label may move. One like 60° that is still cramped may go further, out
+// of the tip of its angle, but not in a chart, where it would land on the next bar.
 func (s *source) reach(p placing, cramped bool, moved image.Point) image.Point {
 	size := p.bounds.Size()
-	reach := image.Pt(max(size.X/3, abs(moved.X)), max(size.Y/2, abs(moved.Y))).Add(image.Pt(2, 2))
+	reach := image.Pt(max(size.X/3+2, abs(moved.X)), max(size.Y/2+2, abs(moved.Y)))
 	switch {
 	case s.chart:
 		reach = image.Pt(size.X/4+1, size.Y/2+2)
 		if p.inColumn {
 			reach.X = size.X/2 + 2
 		}
-	case cramped:
+	case cramped && len(p.glyphs) >= 2 && len(p.glyphs) <= 4:
 		reach = image.Pt(max(size.X/2+2, 2*size.Y), 5*size.Y/2)
 	}
 	if p.inRow {
@@ -191,7 +191,7 @@ func (p *placing) findRoom(c *canvas, all []placing, reach image.Point, allowed 
 		}
 		p.by = centred.Add(nudge)
 		area := p.area()
-		spaced := image.Rectangle{area.Min.Sub(image.Pt(3, 1)), area.Max.Add(image.Pt(3, 1))}
+		spaced := image.Rectangle{area.Min.Sub(image.Pt(4, 1)), area.Max.Add(image.Pt(4, 1))} // or 3 and 6 read as 36
 		crowds := func(other placing) bool { return other.label != p.label && other.area().Overlaps(spaced) }
 		touches := func(box image.Rectangle) bool { return c.hasLine(box.Add(p.by).Inset(-air)) }
 		if area.In(c.colours.Rect) && !slices.ContainsFunc(p.boxes, touches) && !c.hasLine(midline(area)) &&

@@ -24,23 +24,28 @@ func (p plane) at(x, y int) int {
 
 // grown gives each dot the highest level in the square around it.
 func (p plane) grown(radius int) plane {
-	across, down := newPlane(p.size()), newPlane(p.size())
+	out, before := newPlane(p.size()), newPlane(p.size())
+	copy(out.v, p.v)
 	raise := func(to, from []uint8) {
+		to = to[:len(from)]
 		for i, v := range from {
 			to[i] = uint8(max(int(to[i]), int(v)))
 		}
 	}
-	for y := range p.h {
-		for by := -min(radius, p.w); by <= min(radius, p.w); by++ {
-			raise(across.row(y)[max(0, by):], p.row(y)[max(0, -by):p.w-max(0, by)])
+	for done := 0; done < radius; { // each round doubles the square
+		by := min(done+1, radius-done)
+		done += by
+		copy(before.v, out.v)
+		for y := 0; y < p.h && by < p.w; y++ {
+			raise(out.row(y), before.row(y)[by:])
+			raise(out.row(y)[by:], before.row(y)[:p.w-by])
+		}
+		if copy(before.v, out.v); by < p.h {
+			raise(out.v, before.v[by*p.w:])
+			raise(out.v[by*p.w:], before.v[:(p.h-by)*p.w])
 		}
 	}
-	for y := range p.h {
-		for from := max(0, y-radius); from < min(p.h, y+radius+1); from++ {
-			raise(down.row(y), across.row(from))
-		}
-	}
-	return down
+	return out
 }
 
 // opened keeps only what is thicker than twice the radius.
