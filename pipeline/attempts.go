@@ -25,9 +25,9 @@ type Tries struct {
 	All                  bool
 }
 
-func (w *work) attempts(ctx context.Context, p *runstore.Problem) ([]runstore.Attempt, error) {
+func (w *work) attempts(ctx context.Context, p *runstore.Problem, tries int) ([]runstore.Attempt, error) {
 	key := w.question(runstore.Difficulty, config.Target, "target", "attempt", prompts.Prompt{})
-	return Attempts(ctx, w.session, w.prompts, key, p, Tries{w.settings.Attempts, w.settings.MaxCorrect, w.settings.AllAttempts})
+	return Attempts(ctx, w.session, w.prompts, key, p, Tries{tries, w.settings.MaxCorrect, w.settings.AllAttempts})
 }
 
 // Attempts has key's model try a problem until it has been right too often or has had all its tries.

@@ -29,7 +29,7 @@ func (w *work) difficulty(ctx context.Context, problems []runstore.Problem) ([]r
 // gate decides one problem. Failure also selects for broken problems and wrong answers, so it never suffices.
 func (w *work) gate(ctx context.Context, p *runstore.Problem) (status runstore.Status, why string, err error) {
 	p.TargetModel = w.settings.WithModel(config.Target, w.stamps[2].Model).Target.Model
-	attempts, err := w.attempts(ctx, p)
+	attempts, err := w.attempts(ctx, p, w.settings.Attempts)
 	p.SetAttempts(attempts)
 	_, gaveUp := errors.AsType[*engine.GaveUp](err)
 	switch right, exhausted := runstore.TimesRight(attempts), errors.Is(err, ErrExhausted); {
@@ -44,7 +44,8 @@ func (w *work) gate(ctx context.Context, p *runstore.Problem) (status runstore.S
 	case p.VerifySkipped != "":
 		return runstore.Unverified, "the verifier has not seen it", nil
 	}
-	if !w.settings.NoConfirm {
+	// An uncorrected answer is one that generator and verifier reached independently.
+	if !w.settings.NoConfirm && (p.AnswerCorrected || !w.settings.TrustAgreement) {
 		why, err = w.confirm(ctx, p)
 	}
 	if why == "" && err == nil && w.settings.CheckPicture {

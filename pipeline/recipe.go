@@ -49,7 +49,6 @@ func (r *recipes) of(stage runstore.Stage, model string) string {
 	}
 	addAttempts := func() {
 		addRole(config.Target, "target")
-		add("attempts", r.settings.Attempts)
 		add("max-correct", r.settings.MaxCorrect)
 	}
 	switch s := r.settings; {
@@ -71,6 +70,10 @@ func (r *recipes) of(stage runstore.Stage, model string) string {
 		}
 	default:
 		addAttempts()
+		add("attempts", s.Attempts)
+		if s.TrustAgreement {
+			add("trust-agreement", true)
+		}
 		addRole(config.Judge, "judge")
 		if s.MinCorrect > 0 {
 			add("min-correct", s.MinCorrect)

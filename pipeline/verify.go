@@ -74,10 +74,11 @@ func (w *work) dropByRules(problems []runstore.Problem) (rest []*runstore.Proble
 }
 
 // screen lets the target try first, and returns the problems on which it does not repeat the generator's answer.
-// The attempts are those of the difficulty stage, which replays them.
+// It gets only as many tries as can show that: each further one is a chance to share the generator's mistake, and so
+// to lose a hard problem. The attempts are those of the difficulty stage, which replays them.
 func (w *work) screen(ctx context.Context, problems []*runstore.Problem) ([]*runstore.Problem, error) {
 	err := engine.Together(len(problems), func(i int) error {
-		attempts, err := w.attempts(ctx, problems[i])
+		attempts, err := w.attempts(ctx, problems[i], w.settings.MaxCorrect+1)
 		if runstore.TimesRight(attempts) > w.settings.MaxCorrect {
 			problems[i].VerifySkipped = "--screen: the target repeats the generator's answer"
 		}

@@ -62,6 +62,9 @@ func (a *app) enter(store *runstore.Run, crew *Crew) {
 	if store.Manifest.Evolves() {
 		s.tabs[0] = tab{"Evolve", newLineage(store)}
 	}
+	if crew != nil && crew.Training != nil {
+		s.tabs = append(s.tabs, tab{"Training", crew.Training})
+	}
 	a.run, a.screens, a.dialogs = s, nil, nil
 	if crew != nil {
 		a.hire(crew)

@@ -90,6 +90,10 @@ func (t *Training) lines(s *themes.Styles, width, height int) []string {
 	return lines
 }
 
+func (*Training) refresh(*app) {}
+
+func (t *Training) draw(a *app, area rect) { a.canvas.put(area, t.lines(a.styles, area.w, area.h)...) }
+
 // seriesOf averages the steps into about as many points as there are columns.
 func seriesOf(name string, steps []train.Step, columns int, value func(train.Step) float64) chart.Series {
 	series := chart.Series{Name: name}

@@ -44,6 +44,8 @@ type Crew struct {
 	Close  func()
 	// Remote means that the work goes on elsewhere after Control.Stop.
 	Remote bool
+	// Training, if set, is trained between rounds, and has a view of its own.
+	Training *Training
 }
 
 // An Order asks for work on a run.

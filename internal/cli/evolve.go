@@ -37,6 +37,7 @@ that the figure measures and a blind solve reaches. On an existing --run-dir it 
 	}, seedFlags, roundFlags, modelFlags(socratic.Roles...))
 	cmd.MarkFlagsMutuallyExclusive("seed-dir", "from-run")
 	cmd.Flag("num-images").DefValue = "all"
+	flags.coach = addCoachFlags(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return runEvolve(cmd, flags, false) }
 	return cmd
 }
@@ -135,7 +136,13 @@ func runEvolve(cmd *cobra.Command, flags *runFlags, demo bool) error {
 	if goOn, err := flags.announce(l, pipeline.Whole); !goOn {
 		return err
 	}
-	return flags.watchRounds(cmd, l, (*socratic.Loop).Run)
+	if !flags.coach.wanted() {
+		return flags.watchRounds(cmd, l, (*socratic.Loop).Run)
+	}
+	if err := flags.coach.prepare(cmd.Context(), l.settings); err != nil {
+		return err
+	}
+	return flags.watchRounds(cmd, l, flags.coach.run)
 }
 
 func rerunEvolved(cmd *cobra.Command, flags *runFlags, request pipeline.Rerun) error {
@@ -173,7 +180,9 @@ func (f *runFlags) watchRounds(cmd *cobra.Command, l *launch, work loopWork) err
 		return err
 	}
 	if inApp {
-		options.Dir, options.Crew = l.dir, crew
+		if options.Dir, options.Crew = l.dir, crew; f.coach.wanted() {
+			crew.Training = f.coach.showCharts()
+		}
 		return showApp(cmd, options)
 	}
 	err = followPlainly(cmd, crew.Control, l.loop.Summary, crew.Run)

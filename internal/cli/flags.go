@@ -41,6 +41,7 @@ func stageFlags(f *pflag.FlagSet, s *config.Settings) {
 	f.IntVar(&s.MaxCorrect, "max-correct", s.MaxCorrect, "how often the target may be right and still have failed")
 	f.IntVar(&s.MinCorrect, "min-correct", s.MinCorrect, "how often the target must be right, or the problem is too hard")
 	f.BoolVar(&s.AllAttempts, "all-attempts", s.AllAttempts, "never stop early, so that the pass rate is unbiased")
+	f.BoolVar(&s.TrustAgreement, "trust-agreement", s.TrustAgreement, "no second solve where generator and verifier agreed")
 	f.BoolVar(&s.NoConfirm, "no-confirm", s.NoConfirm, "qualify without the second solve")
 	f.BoolVar(&s.CheckPicture, "check-picture", s.CheckPicture, "dispute survivors that the verifier solves without the picture")
 }

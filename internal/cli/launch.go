@@ -18,6 +18,7 @@ import (
 // runFlags are the flags of the commands that run stages.
 type runFlags struct {
 	*settingsFlags
+	coach                        *coachFlags // only evolve has them
 	cmd                          *cobra.Command
 	dir, prompts                 string
 	headless, dryRun, yes, force bool

@@ -28,14 +28,15 @@ type Settings struct {
 	Passes   int    `toml:"passes" json:"passes"`
 	Language string `toml:"language" json:"language"`
 
-	SkipVerify   bool `toml:"skip_verify" json:"skip_verify"`
-	Screen       bool `toml:"screen" json:"screen"`
-	Attempts     int  `toml:"attempts" json:"attempts"`
-	MinCorrect   int  `toml:"min_correct" json:"min_correct"`
-	MaxCorrect   int  `toml:"max_correct" json:"max_correct"`
-	AllAttempts  bool `toml:"all_attempts" json:"all_attempts"`
-	NoConfirm    bool `toml:"no_confirm" json:"no_confirm"`
-	CheckPicture bool `toml:"check_picture" json:"check_picture"`
+	SkipVerify     bool `toml:"skip_verify" json:"skip_verify"`
+	Screen         bool `toml:"screen" json:"screen"`
+	Attempts       int  `toml:"attempts" json:"attempts"`
+	MinCorrect     int  `toml:"min_correct" json:"min_correct"`
+	MaxCorrect     int  `toml:"max_correct" json:"max_correct"`
+	AllAttempts    bool `toml:"all_attempts" json:"all_attempts"`
+	TrustAgreement bool `toml:"trust_agreement" json:"trust_agreement"`
+	NoConfirm      bool `toml:"no_confirm" json:"no_confirm"`
+	CheckPicture   bool `toml:"check_picture" json:"check_picture"`
 
 	Concurrency    int     `toml:"concurrency" json:"concurrency"`
 	RPM            int     `toml:"rpm" json:"rpm,omitempty"`

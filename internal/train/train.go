@@ -203,6 +203,21 @@ func (o Options) train(ctx context.Context, j job) (Checkpoint, error) {
 	return Latest(j.Dir)
 }
 
+// CheckSolver reports whether Python is there and the solver fits this machine, before its examples exist.
+func CheckSolver(ctx context.Context, o SolverOptions) error {
+	w, err := resolve(o.Model, KindSolver)
+	if err != nil {
+		return err
+	}
+	s, err := o.open()
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	_, err = s.admit(ctx, w.Base, use{kind: KindSolver, training: true, full: o.Full, gpus: o.GPUs})
+	return err
+}
+
 // fit sizes the job to the machine and runs the steps that are left.
 func (o Options) fit(ctx context.Context, j job, work *folder) error {
 	done := work.latest.Step

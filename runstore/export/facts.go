@@ -156,6 +156,9 @@ func (s *source) section() section {
 		}
 		if !settings.NoConfirm {
 			gate += ", and a second blind solve agrees"
+			if settings.TrustAgreement {
+				gate += " wherever the verifier had corrected the generator"
+			}
 		}
 		run.add("Gate", gate)
 	}

@@ -1,0 +1,96 @@
+package lessons
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"mmforge/internal/train"
+	"mmforge/pipeline/engine"
+	"mmforge/pipeline/socratic"
+	"mmforge/runstore"
+)
+
+// A Coach closes the loop: after each round it trains the solver on the curriculum, and serves it for the next.
+type Coach struct {
+	// Options.Model is what the first round's training starts from. Each later one goes on from the one before.
+	Options   train.SolverOptions
+	TestShare float64
+	Rounds    int
+	// OnBegin, if set, gets the steps that a round's training has taken before.
+	OnBegin func(earlier []train.Step)
+
+	loop   *socratic.Loop
+	server *train.Server
+}
+
+// Run runs the loop with training, and leaves no server behind.
+func (c *Coach) Run(ctx context.Context, loop *socratic.Loop) error {
+	c.loop, loop.AfterRound = loop, c.afterRound
+	defer c.stopServer()
+	return loop.Run(ctx)
+}
+
+func (c *Coach) stopServer() {
+	if c.server != nil {
+		c.server.Stop()
+	}
+}
+
+func (c *Coach) dir(round int) string { return c.loop.Store().Path(Dir, fmt.Sprint("round-", round)) }
+
+func (c *Coach) afterRound(hard context.Context, round int, _ []runstore.Lesson) (next *socratic.Solver, err error) {
+	c.stopServer() // training needs its memory
+	ctx, cancel := context.WithCancel(hard)
+	defer cancel()
+	go func() { // a stop of the loop is a clean stop of the training
+		for ticks := time.Tick(250 * time.Millisecond); ctx.Err() == nil; <-ticks {
+			if c.loop.Progress().State == engine.Stopped {
+				cancel()
+			}
+		}
+	}()
+	checkpoint, err := c.train(ctx, round, hard.Done())
+	if err == nil && round < c.Rounds {
+		c.say("round %d: serving the trained solver", round)
+		if c.server, err = train.Serve(ctx, train.ServeOptions{Runtime: c.Options.Runtime, Model: checkpoint.Dir}); err == nil {
+			next = &socratic.Solver{BaseURL: c.server.BaseURL, Model: c.server.Model, Tag: fmt.Sprintf("round-%d-step-%d", round, checkpoint.Step)}
+		}
+	}
+	if errors.Is(err, context.Canceled) {
+		err = engine.ErrInterrupted
+	}
+	return next, err
+}
+
+func (c *Coach) train(ctx context.Context, round int, abort <-chan struct{}) (train.Checkpoint, error) {
+	options := c.Options
+	if options.Dir, options.Abort = c.dir(round), abort; round > 1 {
+		if _, err := train.Latest(c.dir(round - 1)); err == nil { // an earlier round may have run without --train
+			options.Model = c.dir(round - 1)
+		}
+	}
+	earlier, _ := train.Metrics(options.Dir) // a new training has none
+	if c.OnBegin != nil {
+		c.OnBegin(earlier)
+	}
+	// A finished training stands, although the curriculum has grown since.
+	if checkpoint, err := train.Latest(options.Dir); err == nil && len(earlier) > 0 && checkpoint.Step >= earlier[len(earlier)-1].Total {
+		return checkpoint, nil
+	}
+	lesson, err := From(ctx, c.loop.Store(), train.KindSolver, c.TestShare)
+	if err != nil {
+		return train.Checkpoint{}, err
+	}
+	c.say("round %d: training the solver on %d problems; %s", round, lesson.Size(), lesson.LeftOut)
+	checkpoint, err := lesson.Teach(ctx, options)
+	if err == nil {
+		c.say("round %d: the trained solver is in %s", round, checkpoint.Dir)
+	}
+	return checkpoint, err
+}
+
+func (c *Coach) say(format string, args ...any) {
+	c.loop.Publish(engine.Event{Kind: engine.Notice, Text: fmt.Sprintf(format, args...)})
+}
