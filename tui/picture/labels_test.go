@@ -36,11 +36,11 @@ func drawn(img *image.NRGBA) *canvas {
 	return s.dots(part, size, box, true)
 }
 
-// patches finds the connected dots of one kind.
-func patches(c *canvas, kind dot) []blot {
+// patches finds the connected dots of letters.
+func patches(c *canvas) []blot {
 	only := newPlane(c.size())
 	for i, d := range c.v {
-		if d == kind {
+		if d == letter {
 			only.v[i] = 255
 		}
 	}
@@ -64,7 +64,7 @@ func TestSmallDigitsGrowAndKeepTheirShape(t *testing.T) {
 		img := boxed(color.White, color.Black)
 		writeOn(t, img, 280, 300, text)
 		c := drawn(img)
-		digits := patches(c, letter)
+		digits := patches(c)
 		if len(digits) != len(text) || holes(c) != want {
 			t.Errorf("%s has %d patches and %d holes", text, len(digits), holes(c))
 		}
@@ -86,7 +86,7 @@ func TestLabelsStayOnTheirSideOfALine(t *testing.T) {
 		}
 		writeOn(t, img, rapid.IntRange(160, 410).Draw(t, "x"), baseline, "42")
 		c := drawn(img)
-		digits := patches(c, letter)
+		digits := patches(c)
 		if len(digits) == 0 {
 			t.Fatal("the label is lost")
 		}
@@ -102,6 +102,26 @@ func TestLabelsStayOnTheirSideOfALine(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestAnAngleKeepsItsLabelInASmallPane(t *testing.T) {
+	img := sheet(300, 220, color.White)
+	paint(img, image.Rect(20, 20, 22, 200), color.Black)
+	paint(img, image.Rect(20, 198, 280, 200), color.Black)
+	for x := range 260 {
+		paint(img, image.Rect(20+x, 20+x*180/260, 22+x, 22+x*180/260), color.Black)
+	}
+	writeOn(t, img, 29, 68, "68°")
+	s, box := newSource(img), image.Pt(60, 40)
+	part, size := camera{}.window(s.pixels.Rect.Size(), box)
+	if len(s.labels) != 1 {
+		t.Fatalf("%d labels", len(s.labels))
+	}
+	for _, digit := range patches(s.dots(part, size, box, true)) {
+		if middle(digit.bounds).Y > box.Y*3/5 {
+			t.Errorf("the label has slid to the lower corner: %v", digit.bounds)
+		}
+	}
 }
 
 func TestOnlyWholeLabelsAreLifted(t *testing.T) {
@@ -132,7 +152,7 @@ func TestAxisNumbersStayAtTheirTicks(t *testing.T) {
 		writeOn(t, img, x-5, 222, "8")
 	}
 	c := drawn(img)
-	digits := patches(c, letter)
+	digits := patches(c)
 	for _, digit := range digits {
 		if x := middle(digit.bounds).X; digit.bounds.Dy() < clearLetter || !c.hasLine(image.Rect(x-1, 40, x+2, 41)) {
 			t.Errorf("%v is small, or not under its tick", digit.bounds)

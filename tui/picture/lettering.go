@@ -135,7 +135,10 @@ func (s *source) letter(c *canvas, part, area image.Rectangle, goal int) {
 			}
 			cramped, moved := p.height < clearLetter, middle(p.area()).Sub(p.home)
 			p.rescale(larger)
-			if p.findRoom(c, all, s.reach(p, cramped, moved), func(nudge image.Point) bool { return s.canMove(p.label, nudge, scale) }) {
+			// Past a quarter of the figure, a label would seem to belong to another corner.
+			reach := s.reach(p, cramped, moved)
+			reach = image.Pt(min(reach.X, max(4, area.Dx()/4)), min(reach.Y, max(4, area.Dy()/4)))
+			if p.findRoom(c, all, reach, func(nudge image.Point) bool { return s.canMove(p.label, nudge, scale) }) {
 				all[i] = p
 			}
 		}
