@@ -15,7 +15,7 @@ import (
 
 // The teacher, the verifier and the first round's solver are simulated. The training and the second round's solver are real.
 func TestTrialCycle(t *testing.T) {
-	provider, err := demo.Start(demo.Options{Seed: 1})
+	provider, err := demo.Start(demo.Options{Seed: 1, Evolve: true})
 	check(t, err)
 	defer provider.Close()
 	dir := trialPath("cycle")
