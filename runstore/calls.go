@@ -3,7 +3,6 @@ package runstore
 import (
 	"bufio"
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -46,7 +45,7 @@ func (r *Run) journals(cursor Cursor, visit func(journal string, line []byte, at
 func (r *Run) Calls(cursor Cursor, visit func(*Call) error) error {
 	return r.journals(cursor, func(journal string, line []byte, _ int64) error {
 		call := Call{Journal: journal}
-		if json.Unmarshal(line, &call) != nil {
+		if decode(line, &call) != nil {
 			return nil //nolint:nilerr // a torn line was never used
 		}
 		return visit(&call)
@@ -96,7 +95,7 @@ func leadingID(line []byte) (string, bool) {
 	var record struct {
 		ImageID string `json:"image_id"`
 	}
-	err := json.Unmarshal(line, &record)
+	err := decode(line, &record)
 	return record.ImageID, err == nil
 }
 
@@ -136,7 +135,7 @@ func (r *Run) Exchange(call *Call) (Exchange, error) {
 }
 
 func readLineAt(path string, offset int64, value any) error {
-	file, err := os.Open(path)
+	file, err := openFile(path, os.O_RDONLY)
 	if errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("the journal %w: %w", ErrDamaged, err)
 	}
@@ -148,7 +147,7 @@ func readLineAt(path string, offset int64, value any) error {
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
-	if json.Unmarshal(line, value) != nil {
+	if decode(line, value) != nil {
 		return fmt.Errorf("%s %w at byte %d", path, ErrDamaged, offset)
 	}
 	return nil

@@ -9,11 +9,41 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"syscall"
+
+	fastjson "github.com/segmentio/encoding/json"
 )
+
+// unpolled changes nothing for a file on disk, but saves Go four system calls at each opening to find that out.
+const unpolled = syscall.O_NONBLOCK
+
+func openFile(path string, flag int) (*os.File, error) {
+	return os.OpenFile(path, flag|unpolled, 0o644)
+}
+
+func readFile(path string) ([]byte, error) {
+	file, err := openFile(path, os.O_RDONLY)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data := bytes.NewBuffer(make([]byte, 0, 2048))
+	_, err = data.ReadFrom(file)
+	return data.Bytes(), err
+}
+
+// decode and appendLine are for records by the million, at which encoding/json is several times slower.
+// They do not know omitzero, so what has it is written by EncodeLines.
+var decode = fastjson.Unmarshal
+
+func appendLine(line []byte, value any) ([]byte, error) {
+	line, err := fastjson.Append(line, value, 0)
+	return append(line, '\n'), err
+}
 
 // writeNew creates a file and syncs it.
 func writeNew(path string, data []byte) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	file, err := openFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL)
 	if err != nil {
 		return err
 	}
@@ -44,7 +74,7 @@ func syncDir(path string) error {
 	if runtime.GOOS == "windows" { // which can't sync a directory, and journals renames itself
 		return nil
 	}
-	dir, err := os.Open(path)
+	dir, err := openFile(path, os.O_RDONLY)
 	if err != nil {
 		return err
 	}
@@ -70,8 +100,8 @@ func exists(path string) bool {
 
 // EncodeLines writes JSON Lines, and leaves the < and > of mathematics readable.
 func EncodeLines[T any](values ...T) ([]byte, error) {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
+	out := bytes.NewBuffer(make([]byte, 0, min(len(values)<<10, 16<<10)))
+	encoder := json.NewEncoder(out)
 	encoder.SetEscapeHTML(false)
 	for i := range values {
 		if err := encoder.Encode(&values[i]); err != nil {
@@ -83,7 +113,7 @@ func EncodeLines[T any](values ...T) ([]byte, error) {
 
 // ReadLines reads a JSON Lines file.
 func ReadLines[T any](path string) ([]T, error) {
-	data, err := os.ReadFile(path)
+	data, err := readFile(path)
 	if err != nil {
 		return nil, err
 	}
@@ -95,7 +125,7 @@ func ReadLines[T any](path string) ([]T, error) {
 			continue
 		}
 		var value T
-		if err := json.Unmarshal(line, &value); err != nil {
+		if err := decode(line, &value); err != nil {
 			return nil, fmt.Errorf("%s line %d: %w", path, number, err)
 		}
 		values = append(values, value)

@@ -78,7 +78,7 @@ type journalWriter struct {
 func (r *Run) Record(call *Call, exchange Exchange) error {
 	instructions := exchange.Instructions
 	exchange.Instructions = ""
-	reply, err := EncodeLines(exchange)
+	reply, err := appendLine(make([]byte, 0, 128+(len(exchange.Request)+len(exchange.Reply)+len(exchange.Reasoning))*9/8), &exchange)
 	if err != nil {
 		return err
 	}
@@ -116,7 +116,7 @@ func (j *journalWriter) write(r *Run, call *Call, instructions string, reply []b
 	}
 	at, known := j.instructions[instructions]
 	if !known {
-		line, err := EncodeLines(Exchange{Instructions: instructions})
+		line, err := appendLine(nil, &Exchange{Instructions: instructions})
 		if err != nil {
 			return err
 		}
@@ -130,7 +130,7 @@ func (j *journalWriter) write(r *Run, call *Call, instructions string, reply []b
 	if call.ReplyAt, err = j.appendReply(reply); err != nil {
 		return err
 	}
-	line, err := EncodeLines(call)
+	line, err := appendLine(make([]byte, 0, 640), call)
 	if err == nil {
 		_, err = j.calls.Write(line)
 	}

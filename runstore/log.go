@@ -2,7 +2,6 @@ package runstore
 
 import (
 	"bufio"
-	"encoding/json"
 	"errors"
 	"io"
 	"io/fs"
@@ -69,7 +68,7 @@ func tail(path string, offset *int64, visit func(line []byte, at int64) error) e
 	case errors.Is(err, fs.ErrNotExist), err == nil && info.Size() < *offset:
 		return ErrLogShrank
 	}
-	file, err := os.Open(path)
+	file, err := openFile(path, os.O_RDONLY)
 	if err != nil {
 		return err
 	}
@@ -102,7 +101,7 @@ func tail(path string, offset *int64, visit func(line []byte, at int64) error) e
 func tailRecords[T any](path string, offset *int64, visit func(*T) error) error {
 	return tail(path, offset, func(line []byte, _ int64) error {
 		record := new(T)
-		if json.Unmarshal(line, record) != nil {
+		if decode(line, record) != nil {
 			return nil //nolint:nilerr // a torn line was never acknowledged to anyone
 		}
 		return visit(record)

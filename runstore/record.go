@@ -3,7 +3,6 @@ package runstore
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"io"
 )
 
 // A Status is what the difficulty stage found. A review never changes it.
@@ -120,12 +119,12 @@ func ProblemID(imageID, question string) string {
 
 // Fingerprint is a short hash of the parts.
 func Fingerprint(parts ...string) string {
-	hash := sha256.New()
+	joined := make([]byte, 0, 1024)
 	for _, part := range parts {
-		_, _ = io.WriteString(hash, part)
-		hash.Write([]byte{0})
+		joined = append(append(joined, part...), 0)
 	}
-	return hex.EncodeToString(hash.Sum(nil)[:8])
+	sum := sha256.Sum256(joined)
+	return hex.EncodeToString(sum[:8])
 }
 
 // SetAnswer keeps the two names of the answer equal.

@@ -1,11 +1,9 @@
 package runstore
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 )
@@ -64,9 +62,9 @@ func readPicture(dirOf func(Stage) string) (Picture, error) {
 
 func readResult(dir string, stage Stage) (*Result, error) {
 	result := &Result{Stage: stage, Dir: dir}
-	stamp, err := os.ReadFile(filepath.Join(dir, stampFile))
+	stamp, err := readFile(filepath.Join(dir, stampFile))
 	if err == nil {
-		err = json.Unmarshal(stamp, &result.Stamp)
+		err = decode(stamp, &result.Stamp)
 	}
 	if err == nil {
 		result.Problems, err = ReadLines[Problem](filepath.Join(dir, problemsFile))

@@ -3,7 +3,6 @@ package tui
 import (
 	"context"
 	"errors"
-	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
@@ -61,7 +60,6 @@ type app struct {
 	ticks     int
 	showLaTeX bool
 	quitting  bool
-	usualGC   int // while it is set aside
 }
 
 // A step is a message that carries its own handling, so that screens need no message types.
@@ -112,7 +110,6 @@ func (a *app) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		a.top().refresh(a)
 	}
 	a.keepTicking()
-	a.saveMemory(a.run != nil && a.run.large() && a.run.crew == nil)
 	a.do(a.gallery.Update(msg))
 	if redraw || a.holds == 0 || a.waiting != "" || a.slow { // else the result is an instant away
 		a.frame, a.slow = a.draw(), false
@@ -222,17 +219,6 @@ func (a *app) keepTicking() {
 	})
 }
 
-// saveMemory collects garbage sooner. A large run's index has few pointers, so that is cheap, unless a pipeline shares the heap.
-func (a *app) saveMemory(wanted bool) {
-	switch {
-	case wanted && a.usualGC == 0:
-		a.usualGC = debug.SetGCPercent(15)
-	case !wanted && a.usualGC != 0:
-		debug.SetGCPercent(a.usualGC)
-		a.usualGC = 0
-	}
-}
-
 func (a *app) spinner() string {
 	frames := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
 	return string(frames[a.ticks%len(frames)])
@@ -320,7 +306,6 @@ func (a *app) stopAndQuit() {
 // close ends all work once the program has ended.
 func (a *app) close() {
 	a.cancel()
-	a.saveMemory(false)
 	a.busy.Lock()
 	defer a.busy.Unlock()
 	if a.offer != nil {

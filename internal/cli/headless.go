@@ -45,7 +45,7 @@ func followPlainly(cmd *cobra.Command, control engine.Control, counts func() str
 			fmt.Fprintln(out, plain.Line(eventLine(event)))
 		}
 	}
-	interval := firstInterval
+	interval, last := firstInterval, ""
 	tick := time.NewTimer(interval)
 	for asked := stopping; ; {
 		select {
@@ -58,7 +58,10 @@ func followPlainly(cmd *cobra.Command, control engine.Control, counts func() str
 			}
 			fmt.Fprintln(out, "stopping: calls in flight will land; press Ctrl-C again to leave at once")
 		case <-tick.C:
-			fmt.Fprintln(out, plain.Line(progressLine(control.Progress(), counts(), retries)))
+			if line := plain.Line(progressLine(control.Progress(), counts(), retries)); line != last {
+				last = line
+				fmt.Fprintln(out, line)
+			}
 			retries, interval = 0, min(interval*5/4, lastInterval)
 			tick.Reset(interval)
 		case err := <-done:
