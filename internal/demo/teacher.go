@@ -23,7 +23,7 @@ type lesson struct {
 // A school knows every problem that the starter corpus's programs can be edited into, by its question.
 type school struct {
 	lessons func() map[string][]*lesson
-	recent  sync.Map // programs that the teacher has just written, whose pictures are worth drawing first
+	recent  sync.Map // the programs and questions that the teacher has written; their pictures are worth drawing first
 }
 
 func newSchool() *school {
@@ -68,11 +68,15 @@ func (s *school) find(question string, picture []byte) *lesson {
 	return nil
 }
 
+// invented reports whether this provider's teacher wrote the problem.
+func (s *school) invented(question string, picture []byte) bool {
+	question = strings.TrimSuffix(question, vagueDemand)
+	_, written := s.recent.Load(question)
+	return written && s.find(question, picture) != nil
+}
+
 // evolve plays every model of the teacher's loop but the judge.
 func (p *Provider) evolve(c call) (reply, bool) {
-	if !p.options.Evolve {
-		return reply{}, false
-	}
 	r := reply{thinking: 600, wait: 400 * time.Millisecond}
 	question, _ := prompts.Tag(c.Text, "question")
 	switch {
@@ -88,6 +92,8 @@ func (p *Provider) evolve(c call) (reply, bool) {
 	case c.asksFor("<weakness>"):
 		v, _ := plan(c.Text)
 		r.text = fmt.Sprintf("<weakness>%s</weakness>\n<change>%s</change>", v.Diagnosis, lastSentence(v.Instruction))
+	case !p.options.Evolve && !p.school.invented(question, c.Picture):
+		return r, false
 	case c.asksFor("<verdict"):
 		r.text, r.thinking = p.solveInvention(question, c.Picture), 1400
 	case c.asksFor(`\boxed`):
@@ -162,6 +168,7 @@ func (p *Provider) invent(text string) string {
 		v.Problem = l.Problem
 	}
 	p.school.recent.Store(v.Program, true)
+	p.school.recent.Store(v.Question, true)
 	switch _, repairing := prompts.Tag(text, "error"); {
 	case flaw == misspelt && !repairing:
 		v.Program = strings.Replace(v.Program, "\nask(", "\nfind(", 1)

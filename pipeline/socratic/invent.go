@@ -45,7 +45,11 @@ func (w *work) invent(ctx context.Context, parentID string, round int) error {
 	}
 	siblings := w.family.childrenOf(parent.ID)
 	for _, m := range siblings[max(len(siblings)-siblingsShown, 0):] {
-		c.Earlier = append(c.Earlier, prompts.Sibling{Question: m.Question, Change: m.Change, Refused: m.refusedFor})
+		sibling := prompts.Sibling{Question: m.Question, Change: m.Change, Refused: m.refusedFor}
+		if sibling.Refused == "" && (m.ImageID == w.id || m.Decision == runstore.Reject) {
+			sibling.Refused = "a reviewer did not want it"
+		}
+		c.Earlier = append(c.Earlier, sibling)
 	}
 	err = w.write(ctx, v, c)
 	if v.ID = runstore.ProblemID(w.id, v.Question); err == nil {

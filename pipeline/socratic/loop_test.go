@@ -252,6 +252,16 @@ func TestASeedWithOnlyAPictureNeedsAProgramThatMeasuresItsAnswer(t *testing.T) {
 	}
 }
 
+func TestATeacherThatSaysNothingCostsNoSeed(t *testing.T) {
+	c := newClass(t, false, paperChild)
+	if c.trans = ""; len(listing(t, c.run())) != 1 {
+		t.Error("the seed was dropped")
+	}
+	if c.trans = parentProgram; len(listing(t, c.run())) != 2 {
+		t.Error("the teacher was not asked again")
+	}
+}
+
 func TestTheTeacherSleepsUntilTheSolverFails(t *testing.T) {
 	c := newClass(t, false, paperChild)
 	c.solver = `\frac{2\sqrt{39}}{3}`

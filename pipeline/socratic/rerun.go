@@ -35,6 +35,11 @@ func (l *Loop) Rerun(ctx context.Context, request pipeline.Rerun) error {
 	}
 	l.forgetOpen(request.Images...)
 	err := l.Each(ctx, slices.Values(jobs))
+	for _, id := range request.Images {
+		if m := l.family.member(id); err == nil && m != nil && m.Refusal != "" {
+			l.say("%s is refused: %s", id, m.Refusal)
+		}
+	}
 	_, failure := l.run.ListCurriculum()
 	return cmp.Or(err, l.leftOpen(request.Images...), engine.StoreFailure(failure))
 }

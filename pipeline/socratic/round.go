@@ -99,7 +99,7 @@ func (l *Loop) solveAll(ctx context.Context, curriculum []*Member) error {
 }
 
 // teach gives each failure a first invention, then a second, and so on, and starts one only while the curriculum
-// could still fall short. So it makes the same inventions however the calls are timed, and none too many.
+// could still fall short. So it pays for none too many, and a resume starts those that were under way.
 func (l *Loop) teach(ctx context.Context, round runstore.Round, failures []*Member) error {
 	var underWay atomic.Int64
 	busy, refusals := make([]atomic.Bool, len(failures)), make([]int, len(failures))

@@ -39,6 +39,9 @@ func (w *work) study(ctx context.Context) error {
 	if err == nil {
 		err = w.attempt(ctx, p, &program)
 	}
+	if r, ok := errors.AsType[*refusal](err); ok && r.kind == noReply { // the teacher's fault, so the next round asks again
+		p.StatusReason, err = r.reason, nil
+	}
 	if err := settle(p, err); err != nil {
 		return err
 	}
@@ -132,14 +135,13 @@ func (w *work) diagnose(ctx context.Context, p *runstore.Problem) error {
 		mistake, keyHolds, ok = prompts.ParseDiagnosis(reply)
 		return ok
 	})
-	if r, ok := errors.AsType[*refusal](err); ok { // which is no fault of the problem
-		p.StatusReason = r.reason
-		return nil
+	if err != nil {
+		return err
 	}
 	if p.Mistake = mistake; !keyHolds {
 		p.Status, p.StatusReason = runstore.Disputed, "the teacher doubts the reference: "+mistake
 	}
-	return err
+	return nil
 }
 
 // telling picks attempts with different answers, the commonest first, and shortens long ones in the middle.
