@@ -72,7 +72,7 @@ func TestARefusalPausesAndOffersToGoOn(t *testing.T) {
 	term := open(t, 100, 30, w.run()...)
 	term.see("paused", "Incorrect key")
 	term.press("better-key"+enter, "Start?")
-	term.press("y", "the provider refuses", "balance")
+	term.press("y", "the work needs you", "balance")
 	w.interfere.Store(nil)
 	term.press(enter, "✓ finished")
 	term.exit("q", 0)

@@ -251,11 +251,11 @@ func (f *field) amount() (float64, error) {
 func (a *app) offerToGoOn(cause string) {
 	s, crew, key := a.run, a.run.crew, secretField("New key", "optional; it is never saved")
 	a.held = nil
-	a.open(&form{title: "Paused: the provider refuses", verb: "go on", fields: []*field{key},
+	a.open(&form{title: "Paused: the work needs you", verb: "go on", fields: []*field{key},
 		intro: func(p *page) {
 			p.text(p.Warning, strings.TrimSuffix(cause, "; "+engine.ErrWorkLeft.Error()))
 			p.gap()
-			p.text(p.Text, "No call goes out, and nothing is lost. Mend it at the provider and go on, or give another key. esc leaves the run paused.")
+			p.text(p.Text, "No call goes out, and nothing is lost. Mend the cause and go on, or give another key. esc leaves the run paused.")
 		},
 		submit: func(f *form) error {
 			switch {
