@@ -15,8 +15,6 @@ import (
 	"mmforge/pipeline/probe"
 )
 
-var _ = register(checkCommand)
-
 func checkCommand() *cobra.Command {
 	var names []string
 	cmd := &cobra.Command{

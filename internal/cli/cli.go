@@ -55,28 +55,6 @@ func Main(args []string, streams Streams, signals <-chan os.Signal) int {
 	return code
 }
 
-var commands []func() *cobra.Command
-
-func register(command func() *cobra.Command) bool {
-	commands = append(commands, command)
-	return true
-}
-
-func rootCommand() *cobra.Command {
-	root := &cobra.Command{
-		Use:           "mmforge",
-		Short:         "Forge hard, verified picture math problems for vision-language models",
-		Version:       buildVersion(),
-		SilenceUsage:  true,
-		SilenceErrors: true,
-	}
-	addHome(root)
-	for _, command := range commands {
-		root.AddCommand(command())
-	}
-	return root
-}
-
 func buildVersion() string {
 	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
 		return info.Main.Version

@@ -27,8 +27,6 @@ func addServerFlags(f *pflag.FlagSet) *cluster.Server {
 	return s
 }
 
-var _ = register(workerCommand)
-
 func workerCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "worker",

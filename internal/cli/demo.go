@@ -14,8 +14,6 @@ import (
 	"mmforge/pipeline"
 )
 
-var _ = register(demoCommand)
-
 // The demo's size, at which every outcome shows within about twenty seconds.
 const demoPictures, demoConcurrency = 12, 8
 

@@ -16,8 +16,6 @@ import (
 	"mmforge/runstore/export"
 )
 
-var _ = register(drawCommand)
-
 // A drawn picture's line in the folder's metadata.jsonl, which `eval --diagrams` reads.
 type drawn struct {
 	File   string `json:"file_name"`

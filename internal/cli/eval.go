@@ -20,8 +20,6 @@ import (
 	"mmforge/runstore/export"
 )
 
-var _ = register(evalCommand)
-
 // evalTokens leaves a reasoning model more room than the solver has in a round of evolve, and fits a 32k context.
 const evalTokens = 16_384
 

@@ -18,8 +18,6 @@ import (
 	"mmforge/tui"
 )
 
-var _ = register(evolveCommand)
-
 func evolveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "evolve",

@@ -15,8 +15,6 @@ import (
 	"mmforge/runstore/export"
 )
 
-var _ = register(exportCommand)
-
 func exportCommand() *cobra.Command {
 	var o export.Options
 	var band string

@@ -17,8 +17,6 @@ import (
 	"mmforge/internal/plain"
 )
 
-var _ = register(figureCommand)
-
 func figureCommand() *cobra.Command {
 	var out string
 	var asJSON, reference bool

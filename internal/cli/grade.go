@@ -17,8 +17,6 @@ import (
 	"mmforge/internal/answer"
 )
 
-var _ = register(gradeCommand)
-
 // maxGradeLine leaves room for the longest reply with its characters escaped.
 const maxGradeLine = 4 * answer.MaxReply
 

@@ -6,8 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-
-	"mmforge/pipeline"
 )
 
 // addHome makes the bare command open the app, and with flags be `run`.
@@ -16,8 +14,8 @@ func addHome(root *cobra.Command) {
 	root.Example = `  mmforge demo
   mmforge
   mmforge --num-images 5 --per-image 6`
-	flags := addRunFlags(root)
-	checkArgs := root.Args
+	flags := makeRun(root)
+	checkArgs, run := root.Args, root.RunE
 	root.SuggestionsMinimumDistance = 2
 	root.Args = func(cmd *cobra.Command, args []string) error {
 		err := checkArgs(cmd, args)
@@ -29,12 +27,12 @@ func addHome(root *cobra.Command) {
 	// Choosing the app's looks must not start a run that costs money.
 	ofApp := func(flag *pflag.Flag) bool { return flag.Name == "theme" || flag.Name == "graphics" }
 	root.Flags().VisitAll(func(flag *pflag.Flag) { flag.Hidden = !ofApp(flag) })
-	root.RunE = func(cmd *cobra.Command, _ []string) error {
+	root.RunE = func(cmd *cobra.Command, args []string) error {
 		isRun := false
 		cmd.Flags().Visit(func(flag *pflag.Flag) { isRun = isRun || !ofApp(flag) })
 		switch {
 		case isRun:
-			return runStages(cmd, flags, order{dir: flags.dir, span: pipeline.Whole})
+			return run(cmd, args)
 		case !hasScreen(cmd):
 			return cmd.Help()
 		}

@@ -14,8 +14,6 @@ import (
 	"mmforge/corpus/ingest"
 )
 
-var _ = register(ingestCommand)
-
 func ingestCommand() *cobra.Command {
 	var o ingest.Options
 	var pairs []string

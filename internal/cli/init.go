@@ -15,8 +15,6 @@ import (
 	"mmforge/prompts"
 )
 
-var _ = register(initCommand)
-
 func initCommand() *cobra.Command {
 	var seedDir, promptsDir string
 	var onlyPrint bool

@@ -12,8 +12,6 @@ import (
 	"mmforge/runstore"
 )
 
-var _ = register(rerunCommand)
-
 func rerunCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "rerun",

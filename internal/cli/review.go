@@ -8,8 +8,6 @@ import (
 	"mmforge/runstore"
 )
 
-var _ = register(reviewCommand)
-
 func reviewCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "review",

@@ -15,8 +15,6 @@ import (
 	"mmforge/runstore"
 )
 
-var _ = register(runCommand)
-
 func runCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run",
@@ -27,6 +25,12 @@ On an existing --run-dir it does only what is missing or stale, and pays for no 
   mmforge run --all --budget 50 --dry-run
   mmforge run --run-dir output/run_20270102_141000 --attempts 8`,
 	}
+	makeRun(cmd)
+	return cmd
+}
+
+// makeRun gives a command the flags and the work of `run`.
+func makeRun(cmd *cobra.Command) *runFlags {
 	flags := addRunFlags(cmd)
 	server := addServerFlags(cmd.Flags())
 	window := cmd.Flags().Int("temporal-batches", cluster.DefaultWindow, "batches of four pictures that a cluster works on at a time")
@@ -36,20 +40,8 @@ On an existing --run-dir it does only what is missing or stale, and pays for no 
 		}
 		return runStages(cmd, flags, order{dir: flags.dir, span: pipeline.Whole})
 	}
-	return cmd
+	return flags
 }
-
-var _ = register(func() *cobra.Command {
-	return stageCommand(runstore.Generate, "Write new problems for each picture", "--run-dir output/first --num-images 20")
-})
-
-var _ = register(func() *cobra.Command {
-	return stageCommand(runstore.Verify, "Solve the generated problems blind; keep, correct or drop them", "--run-dir output/first")
-})
-
-var _ = register(func() *cobra.Command {
-	return stageCommand(runstore.Difficulty, "Let the target try the verified problems, and confirm those it fails", "--run-dir output/first --attempts 8")
-})
 
 func stageCommand(stage runstore.Stage, short, example string) *cobra.Command {
 	cmd := &cobra.Command{

@@ -16,8 +16,6 @@ import (
 	"mmforge/runstore"
 )
 
-var _ = register(statusCommand)
-
 func statusCommand() *cobra.Command {
 	var dir string
 	var asJSON bool

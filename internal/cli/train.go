@@ -21,8 +21,6 @@ import (
 	"mmforge/tui"
 )
 
-var _ = register(trainCommand)
-
 func trainCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "train",

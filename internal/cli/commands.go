@@ -1,0 +1,38 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"mmforge/runstore"
+)
+
+func init() { cobra.EnableCommandSorting = false }
+
+// rootCommand is the table of commands, from which dispatch, help and the shell completions all come.
+func rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "mmforge",
+		Short:         "Forge hard, verified picture math problems for vision-language models",
+		Version:       buildVersion(),
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	addHome(root)
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, command := range commands {
+			command.GroupID = title
+		}
+		root.AddCommand(commands...)
+	}
+	group("Start", demoCommand(), initCommand(), checkCommand(), ingestCommand())
+	group("Forge", runCommand(),
+		stageCommand(runstore.Generate, "Write new problems for each picture", "--run-dir output/first --num-images 20"),
+		stageCommand(runstore.Verify, "Solve the generated problems blind; keep, correct or drop them", "--run-dir output/first"),
+		stageCommand(runstore.Difficulty, "Let the target try the verified problems, and confirm those it fails", "--run-dir output/first --attempts 8"),
+		rerunCommand(), evolveCommand(), workerCommand())
+	group("Curate", reviewCommand(), statusCommand(), exportCommand())
+	group("Learn", trainCommand(), drawCommand(), evalCommand())
+	group("Tools", gradeCommand(), figureCommand())
+	return root
+}
