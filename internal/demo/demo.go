@@ -82,13 +82,7 @@ type reply struct {
 type actor func(p *Provider, c call) (reply, bool)
 
 // The order matters: the generator's and the verifier's prompts also mention \boxed.
-var actors = []actor{(*Provider).verify, (*Provider).generate, (*Provider).solve}
-
-// addActor, as `var _ = addActor(…)` in a new file, adds a role that is asked before the others.
-func addActor(a actor) bool {
-	actors = append([]actor{a}, actors...)
-	return true
-}
+var actors = []actor{(*Provider).evolve, (*Provider).judge, (*Provider).verify, (*Provider).generate, (*Provider).solve}
 
 // Failures come by count, not by chance, so that every demo shows a few and none shows many.
 const (

@@ -11,8 +11,6 @@ import (
 	"mmforge/prompts"
 )
 
-var _ = addActor((*Provider).judge)
-
 // inWords begins an answer that no rule can grade.
 const inWords = "one more than "
 

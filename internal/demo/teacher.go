@@ -12,8 +12,6 @@ import (
 	"mmforge/prompts"
 )
 
-var _ = addActor((*Provider).evolve)
-
 // A lesson is a problem with the program that draws it.
 type lesson struct {
 	starter.Variation
