@@ -1,0 +1,10 @@
+# right-triangle-1
+C = point(0, 0)
+B = point(8, 0)
+A = point(0, 6)
+polygon(A, B, C)
+label(A, B, C)
+mark_right(A, C, B)
+mark_length(C, B, 8)
+mark_length(C, A, 6)
+ask(dist(A, B))

@@ -1,0 +1,13 @@
+# trapezoid-1
+A = point(0, 0)
+B = point(8, 0)
+C = point(5, 4)
+D = point(0, 4)
+polygon(A, B, C, D)
+label(A, B, C, D)
+mark_right(B, A, D)
+mark_right(A, D, C)
+mark_length(A, B, 8)
+mark_length(D, C, 5)
+mark_length(A, D, 4)
+ask(perimeter(A, B, C, D))
