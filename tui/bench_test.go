@@ -148,17 +148,7 @@ func BenchmarkKey(b *testing.B) {
 			d := drive(b, Options{Dir: dir}, 160, 48)
 			d.until(func() bool { return d.run.problems.shown != nil })
 			d.press(c.first)
-			var times []time.Duration
-			for b.Loop() {
-				for key := range strings.FieldsSeq(c.keys) {
-					start := time.Now()
-					d.press(key)
-					times = append(times, time.Since(start))
-				}
-			}
-			slices.Sort(times)
-			b.ReportMetric(times[len(times)/2].Seconds()*1000, "p50-ms")
-			b.ReportMetric(times[len(times)*99/100].Seconds()*1000, "p99-ms")
+			timeKeys(b, d, c.keys)
 		})
 	}
 }
@@ -175,4 +165,18 @@ func BenchmarkSearch(b *testing.B) {
 			}
 		})
 	}
+}
+
+func timeKeys(b *testing.B, d *driver, keys string) {
+	var times []time.Duration
+	for b.Loop() {
+		for key := range strings.FieldsSeq(keys) {
+			start := time.Now()
+			d.press(key)
+			times = append(times, time.Since(start))
+		}
+	}
+	slices.Sort(times)
+	b.ReportMetric(times[len(times)/2].Seconds()*1000, "p50-ms")
+	b.ReportMetric(times[len(times)*99/100].Seconds()*1000, "p99-ms")
 }

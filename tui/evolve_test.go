@@ -1,8 +1,10 @@
 package tui
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -45,5 +47,31 @@ func TestATeachersRunShowsFamiliesAndFollowsReviews(t *testing.T) {
 	listing, err := os.ReadFile(run.CurriculumPath())
 	if must(t, err); strings.Count(string(listing), "\n") != 2 || strings.Contains(string(listing), "s_r1") {
 		t.Errorf("after the rejection the curriculum is\n%s", listing)
+	}
+}
+
+// BenchmarkLineage runs from a key to its frame, in a run of the default size with a listing to keep up.
+func BenchmarkLineage(b *testing.B) {
+	dir := filepath.Join(b.TempDir(), "run")
+	run, err := runstore.Create(dir, runstore.Manifest{Command: runstore.EvolveCommand, Settings: config.Defaults()})
+	must(b, err)
+	must(b, run.SaveManifest())
+	files := map[string][]byte{"p.png": triangle(b), "p.star": []byte(strings.Repeat("draw(A, B)\n", 20))}
+	for i := range 2500 {
+		p := runstore.Problem{ImageID: "f" + strconv.Itoa(i), Image: "p.png", Program: "p.star", Status: runstore.Qualified, Question: "Find $x^2$.", Solution: strings.Repeat("So $x = 2$. ", 80)}
+		if p.ID = p.ImageID + "-a"; i >= 108 {
+			p.ParentID, p.Round = "f"+strconv.Itoa(i%108)+"-a", 1
+		}
+		result := &runstore.Result{Stage: runstore.Evolve, Stamp: runstore.Stamp{Image: p.Image}, Problems: []runstore.Problem{p}}
+		must(b, run.Commit(runstore.Change{ImageID: p.ImageID, Results: []*runstore.Result{result}, Files: files}))
+	}
+	_, err = run.ListCurriculum()
+	must(b, errors.Join(err, run.Close()))
+	for _, keys := range []string{"j", "x u"} {
+		b.Run(keys, func(b *testing.B) {
+			d := drive(b, Options{Dir: dir}, 160, 48)
+			d.until(func() bool { return strings.Contains(d.text(), "1 of 2,500") })
+			timeKeys(b, d, keys)
+		})
 	}
 }

@@ -18,6 +18,9 @@ import (
 // Roles are those that the loop calls.
 var Roles = []config.Role{config.Solver, config.Teacher, config.Verify, config.Judge}
 
+// enoughToLearn is how many kept inventions make their cost a better guide than a guess.
+const enoughToLearn = 10
+
 // A Proposal is a launch that has been checked and costed, and has changed nothing yet.
 type Proposal struct {
 	// Rounds counts those that are left, and Inventions the problems that they should add.
@@ -76,6 +79,10 @@ func Propose(ctx context.Context, launch pipeline.Launch) (_ *Proposal, err erro
 			tried = max(tried, left[len(left)-2])
 		}
 		p.Estimate = l.costs.of(tried, p.Inventions)
+		if kept := p.start - l.state.Seeds; l.state.Seeds > 0 && kept >= enoughToLearn && p.Estimate.Unpriced == "" {
+			each := l.ledger.Funnel().CostUSD[runstore.Evolve.Index()] / float64(kept)
+			p.Estimate = pipeline.Forecast{USD: [3]float64{each}, Measured: [3]bool{true}}.Cost([3]int{p.Inventions})
+		}
 	}
 	return p, nil
 }

@@ -314,6 +314,14 @@ func TestResumingPaysForNothingTwice(t *testing.T) {
 	if got := listing(t, c.run()); !slices.Equal(got, want) || len(c.calls) > 0 {
 		t.Errorf("%d calls rebuilt %+v", len(c.calls), got)
 	}
+	for _, name := range []string{want[1].Image, want[1].Program} {
+		path := run.Path(runstore.Evolve.Folder(), name)
+		must(t, os.Remove(path))
+		c.run()
+		if _, err := os.Stat(path); err != nil || len(c.calls) > 0 {
+			t.Errorf("after %d calls: %v", len(c.calls), err)
+		}
+	}
 }
 
 func TestARerunReplacesAnInventionAndCanBeTakenBack(t *testing.T) {

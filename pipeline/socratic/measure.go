@@ -11,8 +11,10 @@ import (
 	"sync"
 
 	"mmforge/internal/answer"
+	"mmforge/internal/config"
 	"mmforge/internal/figure"
 	"mmforge/internal/figure/formula"
+	"mmforge/pipeline/engine"
 	"mmforge/runstore"
 )
 
@@ -27,8 +29,10 @@ func draw(ctx context.Context, source string) (*figure.Figure, error) {
 	drawn, err := figure.Run(ctx, programFile, []byte(source))
 	fault, ok := errors.AsType[*figure.ProgramError](err)
 	switch {
-	case !ok:
+	case err == nil || ctx.Err() != nil:
 		return drawn, err
+	case !ok: // the machine's fault, such as a signal to the whole group
+		return nil, &engine.GaveUp{Role: config.Teacher, Cause: err}
 	case fault.Underdetermined:
 		return nil, &refusal{underdetermined, fault.Error(), movingValues().ReplaceAllString(fault.Error(), "can take several values")}
 	}
