@@ -38,11 +38,16 @@ func (l *Ledger) altered() []string {
 func intact(dir string, stage Stage, stamp *Stamp) bool {
 	entries, _ := os.ReadDir(dir) // a folder that can't be listed lacks everything
 	missing := map[string]bool{stampFile: true, problemsFile: true, droppedFile: stage.hasDropped(), qualifiedFile: stage.hasQualified()}
-	bytes, picture := stamp.Bytes, stage == Evolve // the teacher's figure may not have drawn
+	bytes, others := stamp.Bytes, stamp.Files
+	if stage != Evolve {
+		others = 1 // the picture
+	}
 	for _, entry := range entries {
 		name := entry.Name()
 		if !missing[name] {
-			picture = picture || isName(name)
+			if isName(name) {
+				others--
+			}
 		} else if info, err := entry.Info(); err == nil && filepath.Ext(name) == ".jsonl" {
 			bytes -= info.Size()
 		} else if err != nil || info.Size() == 0 {
@@ -50,5 +55,5 @@ func intact(dir string, stage Stage, stamp *Stamp) bool {
 		}
 		missing[name] = false
 	}
-	return bytes == 0 && picture && !slices.Contains(slices.Collect(maps.Values(missing)), true)
+	return bytes == 0 && others <= 0 && !slices.Contains(slices.Collect(maps.Values(missing)), true)
 }

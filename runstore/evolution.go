@@ -10,6 +10,7 @@ import (
 	"maps"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 )
 
@@ -172,4 +173,11 @@ func (r *Run) relist(imageID string) error {
 		return nil
 	}
 	return ReplaceFile(r.CurriculumPath(), listing)
+}
+
+// lacksFigure reports whether an evolved picture or program is gone, of which no other stage has a copy.
+func (result *Result) lacksFigure() bool {
+	return result.Stage == Evolve && slices.ContainsFunc(slices.Concat(result.Problems, result.Dropped), func(p Problem) bool {
+		return !exists(result.PicturePath()) || !exists(filepath.Join(result.Dir, p.Program))
+	})
 }

@@ -170,7 +170,7 @@ func (r *Run) applyReviews(imageID string) error {
 	var commits []Commit
 	for _, stage := range Stages {
 		commit := Commit{ImageID: imageID, Stage: stage}
-		if result := picture[stage]; result != nil {
+		if result := picture[stage]; result != nil && !result.lacksFigure() {
 			result.apply(reviews)
 			if err := result.rewrite(); err != nil {
 				return err

@@ -51,6 +51,7 @@ type Stamp struct {
 	Kept       bool    `json:"kept,omitempty"`
 	Passes     int     `json:"passes,omitempty"`
 	Round      int     `json:"round,omitempty"` // of an evolved picture, whose Input is its parent
+	Files      int     `json:"files,omitempty"` // how many of picture and program it has
 	MaxCorrect int     `json:"max_correct,omitempty"`
 	CostUSD    float64 `json:"cost_usd"`
 	Counts     Counts  `json:"counts"`

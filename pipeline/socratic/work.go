@@ -121,6 +121,7 @@ func ProgramOf(result *runstore.Result) (string, error) {
 func resultOf(p runstore.Problem) *runstore.Result {
 	// A problem stays in the curriculum however often the solver is right.
 	result := &runstore.Result{Stage: runstore.Evolve, Stamp: runstore.Stamp{Image: p.Image, Input: p.ParentID, Round: p.Round, MaxCorrect: config.MaxAttempts, CostUSD: p.CostUSD}}
+	result.Stamp.Files = min(len(p.Image), 1) + min(len(p.Program), 1)
 	if p.DropKind == "" {
 		result.Problems = []runstore.Problem{p}
 	} else {
