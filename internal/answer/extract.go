@@ -1,8 +1,10 @@
 package answer
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 )
 
@@ -74,6 +76,23 @@ type box struct {
 	start, end int
 }
 
+// What can't stand beside a box that holds a whole answer. Units, degrees, a list's dash and a dash in prose can.
+var (
+	operatorBefore = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?:(?:^|[^-])-|(?:^|[^-])[-−]\$|\d|[\d})=$(\[] *[-−] *|[\d})] *[+/×·] *|[−±√^] *|\\(?:pm|mp|times|cdot|div|pi|sqrt|sin|cos|tan|ln|log) *|(?:\^|\\sqrt(?:\[\d\])?|\\[dt]?frac(?:\{.*\})?)\{ *)$`)
+	})
+	operatorAfter = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(?:[a-z](?:$|[^a-zA-Z])|\d|!(?:\$|\\[)\]])|\^\{?[-\dn]|[²³]|\$?(?: |\\[,;!])*(?:[π√]|\\(?:pi|sqrt|[dt]?frac|times|cdot|div|pm)(?:[^a-z]|$)|[+/×·] *[\d\\(√π]|[-−] *(?:\\|[\d.]+ *(?:$|[$\\.\n]))|(?:hundred|thousand|[mb]illion)))`)
+	})
+)
+
+// isOperand reports whether the box is only a part of a formula, as in -\boxed{5} or \boxed{5}\pi.
+// The box or the formula may be meant, so such a reply states no answer.
+func (b box) isOperand(reply string) bool {
+	const near = 24
+	return operatorBefore().MatchString(reply[max(b.start-near, 0):b.start]) || operatorAfter().MatchString(reply[b.end:min(b.end+near, len(reply))])
+}
+
 // lastBox finds the last box that starts in s. Its end is -1 if it is never closed.
 func lastBox(s string) (b box, found bool) {
 	for range 50 { // an echo of the prompt's empty \boxed{} is skipped
@@ -106,7 +125,7 @@ func lastBox(s string) (b box, found bool) {
 // lastBoxes gives the answer in the last box and in those that stand beside it.
 func lastBoxes(reply string) (final string, found bool) {
 	last, found := lastBox(reply)
-	if !found || last.end < 0 || isRefusal(last.content) {
+	if !found || last.end < 0 || isRefusal(last.content) || last.isOperand(reply) {
 		return "", found
 	}
 	parts, first := []string{last.content}, last
@@ -123,6 +142,9 @@ func lastBoxes(reply string) (final string, found bool) {
 		}
 		if link == alternative {
 			return hedge(previous.content, last.content), true
+		}
+		if previous.isOperand(reply) {
+			return "", true
 		}
 		parts[0] = labelBefore(reply[:first.start]) + parts[0]
 		parts, first = slices.Insert(parts, 0, previous.content), previous

@@ -268,7 +268,7 @@ func (rd *reader) measured(r row) *expr {
 		if errors.Is(err, errTooLarge) {
 			panic(failure{err})
 		}
-		if err != nil {
+		if err != nil || isFalseOrdinal(r[:i], n.text) {
 			return nil
 		}
 		if n.kind == word && !n.upright && isProduct(n.text) && !surelyUnits()[n.text] {

@@ -142,6 +142,21 @@ func readUnit(r row) (u *unit, length int) {
 	return u, length
 }
 
+// isFalseOrdinal reports whether an ordinal's ending follows an amount that does not take it: 2st is a product.
+func isFalseOrdinal(amount row, ending string) bool {
+	if ending = strings.ToLower(ending); !slices.Contains([]string{"st", "nd", "rd", "th"}, ending) {
+		return false
+	}
+	if len(amount) != 1 || !isWhole(amount[0]) {
+		return true
+	}
+	digits, due := "0"+amount[0].text, "th"
+	if tens, ones := digits[len(digits)-2], digits[len(digits)-1]; tens != '1' && ones >= '1' && ones <= '3' {
+		due = [...]string{"st", "nd", "rd"}[ones-'1']
+	}
+	return ending != due
+}
+
 func quantity(amount *expr, u *unit) *expr {
 	e := build(opQuantity, "", amount)
 	e.unit = u
