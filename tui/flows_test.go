@@ -245,7 +245,7 @@ func TestWithoutAScreen(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, 1)
 	code, output := headless()
-	equal(t, output, code == 0 && strings.Contains(output, "Available Commands"), true)
+	equal(t, output, code == 0 && strings.Contains(output, "Forge:"), true)
 	code, output = headless("reveiw")
 	equal(t, output, code == 2 && strings.Contains(output, "did you mean review?"), true)
 	code, output = headless(w.run()[1:]...)
