@@ -236,3 +236,18 @@ func TestACancelLeavesAtOnceAndAResumeAsksOnlyForWhatWasInFlight(t *testing.T) {
 	expect(t, "error", err, engine.ErrInterrupted)
 	expect(t, "the resume", w.run(), "target:1 verify:1")
 }
+
+// A started picture gets the last of the money, so only the check on each call can hold this budget.
+func TestTheBudgetHoldsWithinOnePicture(t *testing.T) {
+	w := newWorld(t, 1, "hard")
+	const tokens = 2000
+	w.setInterference(func(_ loopback.Call, _ int, sound string) *loopback.Answer {
+		return &loopback.Answer{Text: sound, Usage: llm.Usage{Completion: tokens}}
+	})
+	w.run()
+	call := w.status().Spend.Total.KnownUSD / float64(w.status().Spend.Total.Calls)
+	w.settings.Attempts, w.settings.AllAttempts, w.settings.Concurrency, w.settings.Budget = 100, true, 100, 20.5*call
+	_, over := errors.AsType[engine.OverBudget](w.try())
+	expect(t, "stopped by the budget", over, true)
+	expect(t, "calls in all", w.status().Spend.Total.Calls, 20)
+}
