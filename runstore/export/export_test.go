@@ -71,6 +71,15 @@ func TestParseBand(t *testing.T) {
 	}
 }
 
+func TestSimulatedProblemsNeverMixWithRealOnes(t *testing.T) {
+	paid, simulated := newRun(t, "paid", false), newRun(t, "shown", true)
+	put(t, paid, "a", drawing(1), problem("one", "1"))
+	put(t, simulated, "b", drawing(2), problem("two", "2"))
+	if _, err := export.Write(t.Context(), options(t, "jsonl", paid, simulated)); err == nil || !strings.Contains(err.Error(), "shown is simulated") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestMergingRuns(t *testing.T) {
 	first, second := newRun(t, "first", false), newRun(t, "second", false)
 	ours := put(t, first, "a", drawing(1), problem("same", "1/2"), problem("clash", "1"), problem("settled", "1"), problem("spurned", "1"))

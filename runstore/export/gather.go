@@ -125,6 +125,11 @@ func (c *collection) openRuns() error {
 			folders, c.sources = append(folders, folder), append(c.sources, &source{Run: run})
 		}
 	}
+	// A pattern such as output/* takes in the demo's runs too.
+	simulated := slices.IndexFunc(c.sources, func(s *source) bool { return s.Manifest.Simulated })
+	if simulated >= 0 && slices.ContainsFunc(c.sources, func(s *source) bool { return !s.Manifest.Simulated }) {
+		return fmt.Errorf("%s is simulated, and its problems must not mix with real ones; leave it out of --run-dir", c.sources[simulated].Dir)
+	}
 	return nil
 }
 
