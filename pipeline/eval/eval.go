@@ -83,11 +83,12 @@ func (x *Exam) Roles() []config.Role {
 type Census struct {
 	Usable  int
 	Skipped map[string]int // by reason
+	keys    map[string]bool
 }
 
 // Count reads the whole source, so that a fault in it shows before the first call.
 func (x *Exam) Count(ctx context.Context) (Census, error) {
-	census := Census{Skipped: map[string]int{}}
+	census := Census{Skipped: map[string]int{}, keys: map[string]bool{}}
 	var first *ingest.Row
 	err := x.Source(ctx, func(row ingest.Row) error {
 		if !x.usable(&row) {
@@ -95,6 +96,7 @@ func (x *Exam) Count(ctx context.Context) (Census, error) {
 			first = cmp.Or(first, &row)
 		} else {
 			census.Usable++
+			census.keys[keyOf(&row)] = true
 		}
 		return nil
 	})
@@ -105,6 +107,25 @@ func (x *Exam) Count(ctx context.Context) (Census, error) {
 		return census, fmt.Errorf("no row can be scored (%s: %s); `mmforge ingest --dry-run` shows how the input is read", first.Place, first.Skip)
 	}
 	return census, errors.New("the input has no rows to score; check --input")
+}
+
+func keyOf(row *ingest.Row) string {
+	return runstore.Fingerprint(row.WithOptions(), row.Answer, string(row.Picture))
+}
+
+// MayReplace refuses a folder that holds the score of another model or input, which a resume would overwrite.
+func (x *Exam) MayReplace(dir string, census Census) error {
+	earlier, _ := ReadResult(dir)
+	if earlier == nil || earlier.Problems == 0 {
+		return nil
+	}
+	if earlier.Model != x.Settings.Of(x.Roles()[0]).Model {
+		return fmt.Errorf("%s holds the score of %s; name a new --run-dir, and `mmforge eval --compare` the two", dir, earlier.Model)
+	}
+	if items, _ := readItems(dir); items != nil && !slices.ContainsFunc(items, func(item Item) bool { return census.keys[item.Key] }) {
+		return fmt.Errorf("%s holds the score on another input; name a new --run-dir", dir)
+	}
+	return nil
 }
 
 func (x *Exam) usable(row *ingest.Row) bool {
@@ -141,7 +162,7 @@ func (x *Exam) Run(ctx context.Context, e *engine.Engine, run *runstore.Run, cen
 				return nil
 			}
 			order++
-			item := Item{Key: runstore.Fingerprint(row.WithOptions(), row.Answer, string(row.Picture)), ID: row.ID, Place: row.Place.String(), Category: row.Category, order: order}
+			item := Item{Key: keyOf(&row), ID: row.ID, Place: row.Place.String(), Category: row.Category, order: order}
 			earlier, err := run.CallsOf(item.Key)
 			if err == nil && !yield(engine.Job{ID: item.Key, Estimate: cost.Estimate, Started: earlier != nil, Do: func(ctx context.Context, session *engine.Session) error {
 				err := x.score(ctx, session, &row, item)

@@ -102,9 +102,9 @@ func TestFailedCallsStandApartAndAResumeMakesOnlyThose(t *testing.T) {
 func TestMultipleChoiceIsGradedByLetterOrByTheOptionsValue(t *testing.T) {
 	row := &ingest.Row{Options: []string{"30", "45", `\frac{1}{2}`, "A"}, Letter: "C", Answer: `\frac{1}{2}`}
 	for want, answers := range map[runstore.Verdict][]string{
-		runstore.Right:  {"C", "(C)", `\text{C}`, `\textbf{(C)}`, "C.", `C. \frac{1}{2}`, "(C) 0.5", "0.5"},
-		runstore.Wrong:  {"A", "B: 45", "45", "A, C"},
-		runstore.Unsure: {"E", "C. 45", "(C) or (B)", "17"},
+		runstore.Right:  {"C", "(C)", `\text{C}`, `\textbf{(C)}`, "C.", `C. \frac{1}{2}`, "(C) 0.5", "0.5", `\text{Option C}`, "choice (C)", `\text{Option } C`},
+		runstore.Wrong:  {"A", "B: 45", "45", "A, C", "A and C", "Option B"},
+		runstore.Unsure: {"E", "C. 45", "(C) or (B)", "Option C or B", "17"},
 	} {
 		for _, given := range answers {
 			if got := byRules(row, given); got != want {

@@ -132,6 +132,25 @@ func (r *Result) save(run *runstore.Run) error {
 	return errors.Join(runstore.ReplaceFile(run.Path(itemsFile), items), runstore.ReplaceFile(run.Path(resultFile), append(summary, '\n')))
 }
 
+// ReadResult reads what the evaluation in dir wrote when it last stopped.
+func ReadResult(dir string) (*Result, error) {
+	path := filepath.Join(dir, resultFile)
+	data, err := os.ReadFile(path)
+	if errors.Is(err, os.ErrNotExist) {
+		return nil, fmt.Errorf("%s has no score yet; `mmforge eval` writes one when it ends", dir)
+	} else if err != nil {
+		return nil, err
+	}
+	r := &Result{Cost: "unknown"}
+	if err := json.Unmarshal(data, r); err != nil {
+		return nil, fmt.Errorf("%s is damaged; run the evaluation again to rebuild it from its journal: %w", path, err)
+	}
+	if r.CostUSD != nil {
+		r.Cost = runstore.Dollars(*r.CostUSD)
+	}
+	return r, nil
+}
+
 // A Comparison sets two results side by side, on the problems that both scored.
 type Comparison struct {
 	Problems int     `json:"problems"`

@@ -111,6 +111,9 @@ const unclear = "?"
 // lettersIn returns, sorted, the options that an answer such as "B", "(B) 30" or "A, C" names; or "", or unclear.
 func lettersIn(given string, options []string) string {
 	given = strings.TrimLeft(strings.NewReplacer(`\textbf`, "", `\text`, "", `\mathrm`, "").Replace(given), "{$* (（")
+	if word, rest, _ := strings.Cut(given, " "); strings.EqualFold(word, "option") || strings.EqualFold(word, "choice") {
+		given = strings.TrimLeft(rest, "{}$* (（")
+	}
 	isOption := func(text string) bool { return len(text) == 1 && text[0] >= 'A' && int(text[0]-'A') < len(options) }
 	if at := strings.IndexAny(given, ".:)）"); at > 0 && isOption(strings.Trim(given[:at], "{} ")) {
 		// What follows must be that option's own text: anything else may be a second choice, or contradict the letter.
@@ -120,7 +123,8 @@ func lettersIn(given string, options []string) string {
 		}
 		return unclear
 	}
-	letters := strings.FieldsFunc(given, func(r rune) bool { return strings.ContainsRune(", ，、}$*", r) })
+	letters := strings.FieldsFunc(given, func(r rune) bool { return strings.ContainsRune(", \n，、{}$*", r) })
+	letters = slices.DeleteFunc(letters, func(word string) bool { return word == "and" })
 	if slices.ContainsFunc(letters, func(letter string) bool { return !isOption(letter) }) {
 		return ""
 	}
