@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 
 	"mmforge/internal/config"
@@ -32,6 +33,23 @@ func (r *recipes) next(run *runstore.Run, ledger *runstore.Ledger, span Span) (*
 		return plan, nil
 	}
 	return r.plan(run, ledger, span, passes+1)
+}
+
+// GoalCost guesses what the rest of --until-qualified will cost, and how many pictures' work that is, counting each pass.
+// Both are zero where no goal is open. Until the run has a yield of its own, it assumes one in six.
+func (p *Proposal) GoalCost() (Estimate, int) {
+	if !p.recipes.hasGoal(p.launch.Span) || p.Plan.GoalMet || p.Plan.DriedUp {
+		return Estimate{}, 0
+	}
+	var funnel runstore.Funnel
+	if p.ledger != nil {
+		funnel = p.ledger.Funnel()
+	}
+	settings, qualified := p.recipes.settings, float64(funnel.Counts.Qualified)
+	tried := float64(funnel.Pictures[2]) / float64(max(funnel.Pictures[0], 1)) * float64(funnel.Counts.Generated)
+	problems := (float64(settings.UntilQualified) - qualified) * (tried + 6) / (qualified + 1)
+	n := int(math.Ceil(problems / float64(settings.PerImage*settings.Passes)))
+	return p.Forecast.Cost([3]int{n, n, n}), n
 }
 
 // wholePasses returns how many passes all pictures have had, how many pictures take passes, and the latest pass to yield.

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"strings"
+
 	"github.com/spf13/cobra"
 
 	"mmforge/runstore"
@@ -18,10 +20,13 @@ func rootCommand() *cobra.Command {
 		SilenceErrors: true,
 	}
 	addHome(root)
+	nameChosenFolder(root)
+	hideSwitchValues(root)
 	group := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
 		for _, command := range commands {
 			command.GroupID = title
+			nameChosenFolder(command)
 		}
 		root.AddCommand(commands...)
 	}
@@ -35,4 +40,11 @@ func rootCommand() *cobra.Command {
 	group("Learn", trainCommand(), drawCommand(), evalCommand())
 	group("Tools", gradeCommand(), figureCommand())
 	return root
+}
+
+// hideSwitchValues takes out of the help the "[=true|false]" that pflag writes after every switch.
+func hideSwitchValues(root *cobra.Command) {
+	const values = "[=true|false]"
+	cobra.AddTemplateFunc("bareSwitches", strings.NewReplacer(values, strings.Repeat(" ", len(values))).Replace)
+	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), ".FlagUsages", ".FlagUsages | bareSwitches"))
 }

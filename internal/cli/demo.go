@@ -29,6 +29,7 @@ Nothing leaves the machine, and the costs shown are simulated too. It takes the 
   mmforge demo --evolve`,
 	}
 	flags := addRunFlags(cmd, roundFlags)
+	cmd.Flag("run-dir").Usage = "the run's folder (default " + runsDir + "/demo_<timestamp>)"
 	evolve := cmd.Flags().Bool("evolve", false, "show the teacher's loop in place of the three stages")
 	cmd.Flag("num-images").DefValue, cmd.Flag("concurrency").DefValue = strconv.Itoa(demoPictures), strconv.Itoa(demoConcurrency)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {

@@ -149,7 +149,7 @@ func TestEveryCommandHasHelpWithExamplesThatParse(t *testing.T) {
 		for _, example := range commandsIn(cmd.Example) {
 			found, flags, err := rootCommand().Find(example)
 			if err == nil {
-				err = errors.Join(found.ParseFlags(flags), found.ValidateRequiredFlags())
+				err = errors.Join(found.ParseFlags(flags), found.ValidateArgs(found.Flags().Args()), found.ValidateRequiredFlags())
 			}
 			if err != nil {
 				t.Errorf("%v: %v", example, err)

@@ -25,12 +25,12 @@ const evalTokens = 16_384
 
 type evalFlags struct {
 	*settingsFlags
-	exam                    eval.Exam
-	input                   ingest.Input
-	pairs                   []string
-	dir, prompts            string
-	testShare               float64
-	asJSON, dryRun, compare bool
+	exam                         eval.Exam
+	input                        ingest.Input
+	pairs                        []string
+	dir, prompts                 string
+	testShare                    float64
+	asJSON, dryRun, compare, yes bool
 }
 
 func evalCommand() *cobra.Command {
@@ -59,8 +59,17 @@ With the same --run-dir it resumes, and pays for no reply twice.`,
 	set.StringVar(&f.prompts, "prompts", "", "a folder whose templates replace those of the same name")
 	set.BoolVar(&f.asJSON, "json", false, "print JSON")
 	set.BoolVar(&f.dryRun, "dry-run", false, "print the plan and its cost, and do nothing")
+	set.BoolVarP(&f.yes, "yes", "y", false, "start a large evaluation with no budget without asking")
+	set.Bool("headless", false, "") // as in run; an evaluation always is
+	_ = set.MarkHidden("headless")
+	set.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+		if name == "solver-model" { // its name in evolve and check
+			name = "model"
+		}
+		return pflag.NormalizedName(name)
+	})
 	f.settingsFlags = addSettingsFlags(cmd, func(set *pflag.FlagSet, s *config.Settings) {
-		set.StringVar(&s.Solver.Model, "model", s.Solver.Model, "the model under test: the solver role")
+		set.StringVar(&s.Solver.Model, "model", s.Solver.Model, "the model under test; also --solver-model")
 		set.IntVar(&s.Solver.MaxTokens, "max-tokens", cmp.Or(s.Solver.MaxTokens, evalTokens), "its token cap")
 	}, modelFlags(config.Judge), limitFlags)
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
@@ -99,17 +108,22 @@ func (f *evalFlags) run(cmd *cobra.Command) error {
 		return err
 	}
 	x := &f.exam
-	estimate := pipeline.Forecast{Unpriced: x.Settings.Of(x.Roles()[0]).Model}
-	if usd, known := x.Guess(); known {
-		estimate = pipeline.Forecast{USD: [3]float64{usd}}
+	if err := x.MayReplace(f.dir, census); err != nil {
+		return err
 	}
-	plan := []string{fmt.Sprintf("%s: %s to score; estimated cost %s", f.dir, pipeline.Count(census.Usable, "problem"), estimate.Cost([3]int{census.Usable}))}
+	plan, large := f.describe(census)
 	if f.dryRun {
 		printLines(cmd.OutOrStdout(), plan)
 		return nil
 	}
 	if err := engine.Ready(x.Settings, x.Roles()...); err != nil {
 		return err
+	}
+	printLines(cmd.ErrOrStderr(), plan)
+	if large && !f.yes {
+		if err := askToSpend(cmd, x.Settings, x.Roles()...); err != nil {
+			return err
+		}
 	}
 	if run == nil {
 		run, err = runstore.Create(f.dir, runstore.Manifest{Command: eval.Command})
@@ -128,13 +142,31 @@ func (f *evalFlags) run(cmd *cobra.Command) error {
 		return err
 	}
 	defer e.Close()
-	printLines(cmd.ErrOrStderr(), plan)
 	var result *eval.Result
 	err = followPlainly(cmd, e, func() string { return fmt.Sprintf("%d/%d scored", x.Scored(), census.Usable) }, func(ctx context.Context) (err error) {
 		result, err = x.Run(ctx, e, run, census)
 		return err
 	})
 	return errors.Join(err, printResult(cmd.OutOrStdout(), f.dir, result, f.asJSON))
+}
+
+// describe says what the evaluation will do, and whether a person should confirm its cost.
+func (f *evalFlags) describe(census eval.Census) (plan []string, large bool) {
+	x := &f.exam
+	model := x.Settings.Of(x.Roles()[0]).Model
+	forecast := pipeline.Forecast{Unpriced: model}
+	if usd, known := x.Guess(); known {
+		forecast = pipeline.Forecast{USD: [3]float64{usd}}
+	}
+	estimate := forecast.Cost([3]int{census.Usable})
+	plan = []string{fmt.Sprintf("%s: %s to score; estimated cost %s", f.dir, pipeline.Count(census.Usable, "problem"), estimate)}
+	for _, role := range x.Roles() {
+		plan = append(plan, fmt.Sprintf("the %s is %s at %s", role, x.Settings.Of(role).Model, x.Settings.Of(role).BaseURL))
+	}
+	if scored := manifestOf(f.input.Path); scored.Command != "" && !scored.Evolves() && scored.Settings.Target.Model == model {
+		plan = append(plan, "these problems were chosen because "+model+" failed them, so its score here understates it; measure a gain on other data")
+	}
+	return plan, isLarge(x.Settings, estimate, census.Usable*x.Samples)
 }
 
 // prepare reads the settings, the prompts and the whole input. run is nil for a new evaluation.

@@ -26,7 +26,7 @@ func seedFlags(f *pflag.FlagSet, s *config.Settings) {
 	f.BoolVar(&s.All, "all", s.All, "every picture of the corpus")
 	f.StringVar(&s.Category, "category", s.Category, "only seeds of this category")
 	f.StringVar(&s.Source, "source", s.Source, "only seeds from this source")
-	f.StringArrayVar(&s.Exclude, "exclude", s.Exclude, "benchmarks whose pictures and questions stay out; anything that ingest reads")
+	f.StringArrayVar(&s.Exclude, "exclude", s.Exclude, "`benchmarks` whose pictures and questions stay out; anything that ingest reads")
 	f.Uint64Var(&s.Seed, "seed", s.Seed, "fixes the choice of pictures and templates")
 }
 

@@ -36,7 +36,7 @@ func addWorkFlags(cmd *cobra.Command, prefix string, groups ...flagGroup) *runFl
 	// The benchmarks after the first of one --exclude arrive as arguments.
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
 		if !f.set.Changed("exclude") {
-			return cobra.NoArgs(cmd, args)
+			return noFolderArgument(cmd, args)
 		}
 		for _, benchmark := range args {
 			_ = f.set.Set("exclude", benchmark) // any text is a valid value
@@ -87,6 +87,7 @@ func (f *runFlags) propose(o order) (_ *launch, err error) {
 	if l.dir == "" {
 		l.dir = newRunDir(map[bool]string{false: "run", true: "demo"}[o.demo])
 	}
+	f.dir = l.dir
 	l.run, err = runstore.Open(l.dir)
 	if mayCreate := o.span.From == runstore.Generate && !o.rerun; err != nil && (!mayCreate || !errors.Is(err, runstore.ErrNoRun)) {
 		return nil, err
@@ -199,6 +200,9 @@ func (l *launch) describe(span pipeline.Span) []string {
 	switch {
 	case l.settings.UntilQualified > 0 && span == pipeline.Whole:
 		cost += fmt.Sprintf(" for each whole pass; it stops once %d qualify", l.settings.UntilQualified)
+		if estimate, pictures := l.GoalCost(); pictures > 0 && estimate.Unpriced == "" {
+			cost += ", which may take " + runstore.Dollars(estimate.Likely) + " in all"
+		}
 	case plan.Redone() != nil:
 		cost += ", less the calls that the journal already holds"
 	}
@@ -210,13 +214,14 @@ func (l *launch) describe(span pipeline.Span) []string {
 
 // large reports whether a person should confirm the cost.
 func (l *launch) large() bool {
-	const usd, unpricedPictures = 100, 200
-	var estimate pipeline.Estimate
-	var pictures int
-	if l.rounds != nil {
-		estimate, pictures = l.rounds.Estimate, l.rounds.Inventions
-	} else {
-		estimate, pictures = l.Estimate, l.Plan.Pictures
+	switch {
+	case l.demo != nil:
+		return false
+	case l.rounds != nil:
+		return isLarge(l.settings, l.rounds.Estimate, l.rounds.Inventions)
 	}
-	return l.demo == nil && l.settings.Budget == 0 && (estimate.Likely > usd || estimate.Unpriced != "" && pictures > unpricedPictures)
+	if estimate, pictures := l.GoalCost(); pictures > 0 {
+		return isLarge(l.settings, estimate, pictures)
+	}
+	return isLarge(l.settings, l.Estimate, l.Plan.Pictures)
 }

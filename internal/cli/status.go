@@ -13,6 +13,7 @@ import (
 	"mmforge/internal/config"
 	"mmforge/internal/plain"
 	"mmforge/pipeline"
+	"mmforge/pipeline/eval"
 	"mmforge/runstore"
 )
 
@@ -20,11 +21,11 @@ func statusCommand() *cobra.Command {
 	var dir string
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:     "status",
+		Use:     "status DIR",
 		Short:   "Print a run's funnel, cost and what is left",
-		Long:    "Prints a run's funnel, its cost by role, the spot check and what a resume would do. It needs no key, and works while the run goes on.",
-		Example: "  mmforge status --run-dir output/first --json",
-		Args:    cobra.NoArgs,
+		Long:    "Prints a run's funnel, its cost by role, the spot check and what a resume would do. It needs no key, and works while the run goes on.\nOf an evaluation, it prints the score.",
+		Example: "  mmforge status output/first\n  mmforge status --run-dir output/first --json",
+		Args:    folderArgument,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return printStatus(cmd, dir, asJSON) },
 	}
 	cmd.Flags().StringVar(&dir, "run-dir", "", "the run's folder")
@@ -39,6 +40,13 @@ func printStatus(cmd *cobra.Command, dir string, asJSON bool) error {
 		return err
 	}
 	defer run.Close()
+	if run.Manifest.Command == eval.Command {
+		result, err := eval.ReadResult(dir)
+		if err != nil {
+			return err
+		}
+		return printResult(cmd.OutOrStdout(), dir, result, asJSON)
+	}
 	status, err := pipeline.ReadStatus(run)
 	if err != nil {
 		return err

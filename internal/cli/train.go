@@ -72,7 +72,7 @@ type learner struct {
 
 func learnerCommand(kind train.Kind, model, short, long, example string) *cobra.Command {
 	cmd := &cobra.Command{
-		Use: string(kind), Short: short, Args: cobra.NoArgs, Example: fmt.Sprintf("  mmforge train %s %s", kind, example),
+		Use: string(kind), Short: short, Args: noFolderArgument, Example: fmt.Sprintf("  mmforge train %s %s", kind, example),
 		Long: short + ".\n" + long + "\nThe same command resumes from the latest checkpoint.",
 	}
 	l, f := &learner{kind: kind}, cmd.Flags()

@@ -1,0 +1,89 @@
+package cli
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/spf13/cobra"
+
+	"mmforge/internal/config"
+	"mmforge/internal/demo/starter"
+	"mmforge/pipeline"
+)
+
+func TestFoldersAndEvaluations(t *testing.T) {
+	enterWorkplace(t)
+	if err := starter.Write("other", 1); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile("other/multimodal_math.json", []byte(`[{"question": "How many?", "answer": "3", "image": "`+onlyFile(t, "other/images")+`"}]`), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	const exam = "eval --no-judge --run-dir before --input "
+	for _, step := range []struct {
+		line string
+		code int
+		want string
+	}{
+		{"run --budget 0.001", exitWorkLeft, "the same command with --run-dir output"},
+		{"run --budget 0.001 --run-dir poor", exitWorkLeft, "the same command resumes"},
+		{"run poor", exitUsage, "name the run's folder with --run-dir"},
+		{"status poor", 0, "poor (unfinished)"},
+		{"status poor other", exitUsage, "name one run"},
+		{"review poor", exitError, "needs a terminal"},
+		{exam + "multimodal_math_seed --solver-model first", 0, "before: first"},
+		{exam + "multimodal_math_seed --model second", exitError, "holds the score of first"},
+		{exam + "other", exitError, "holds the score on another input"},
+		{exam + "multimodal_math_seed", 0, "before: first"},
+		{"status before", 0, "mean@1"},
+		{"status before --json", 0, `"mean_at_1"`},
+		{"review before", exitError, "is an evaluation"},
+		{"status --help", 0, "--json  "},
+	} {
+		if code, out := invoke(step.line); code != step.code || !strings.Contains(out, step.want) {
+			t.Errorf("%s: exit %d\n%s", step.line, code, out)
+		}
+	}
+}
+
+func onlyFile(t *testing.T, dir string) string {
+	t.Helper()
+	files, err := os.ReadDir(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return files[0].Name()
+}
+
+func TestAScriptNeedsABudgetForALargeSpendElsewhere(t *testing.T) {
+	cmd, settings := &cobra.Command{}, config.Defaults()
+	cmd.SetIn(strings.NewReader("y\n"))
+	settings.Solver.BaseURL = "http://127.0.0.1:8000/v1"
+	if err := askToSpend(cmd, &settings, config.Solver); err != nil {
+		t.Errorf("a model on this machine: %v", err)
+	}
+	if askToSpend(cmd, &settings, config.Solver, config.Judge) == nil {
+		t.Error("a paid judge was started unasked")
+	}
+}
+
+func TestAGoalIsCostedByThePassesThatItNeeds(t *testing.T) {
+	enterWorkplace(t)
+	for goal, want := range map[string]bool{"5": false, "5000": true} {
+		cmd := &cobra.Command{}
+		cmd.SetContext(t.Context())
+		flags := addRunFlags(cmd)
+		if err := cmd.ParseFlags([]string{"--until-qualified", goal}); err != nil {
+			t.Fatal(err)
+		}
+		l, err := flags.propose(order{span: pipeline.Whole})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if l.large() != want {
+			t.Errorf("a goal of %s: large is %v\n%s", goal, !want, l.describe(pipeline.Whole))
+		}
+		l.close()
+	}
+}

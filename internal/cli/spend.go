@@ -1,0 +1,31 @@
+package cli
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"mmforge/internal/config"
+	"mmforge/internal/llm"
+	"mmforge/pipeline"
+)
+
+// isLarge reports whether a person should confirm the cost of work on so many pictures.
+func isLarge(settings *config.Settings, estimate pipeline.Estimate, pictures int) bool {
+	const usd, unpricedPictures = 100, 200
+	return settings.Budget == 0 && (estimate.Likely > usd || estimate.Unpriced != "" && pictures > unpricedPictures)
+}
+
+// askToSpend asks before a large spend with no budget. With no terminal to ask on, as in a script, the answer is no
+// unless every role is served on this machine.
+func askToSpend(cmd *cobra.Command, settings *config.Settings, roles ...config.Role) error {
+	if isTerminal(cmd.InOrStdin()) {
+		if confirm(cmd, "There is no --budget. Start all the same?") {
+			return nil
+		}
+	} else if !slices.ContainsFunc(roles, func(role config.Role) bool { return !llm.IsLocal(settings.Of(role).BaseURL) }) {
+		return nil
+	}
+	return errors.New("not started, since the cost may be large and there is no budget; set --budget, or pass --yes")
+}
