@@ -85,6 +85,9 @@ With the same --run-dir it resumes, and pays for no reply twice.`,
 		case f.exam.Samples < 1 || f.exam.Samples > 256:
 			return usagef("--samples must be from 1 to 256")
 		}
+		if err := checkOptionBase(f.input.OptionBase); err != nil {
+			return err
+		}
 		if f.input.Map, err = ingest.ParseMap(append(f.pairs, args...)); err != nil {
 			return usageError{err}
 		}

@@ -36,6 +36,7 @@ func TestFoldersAndEvaluations(t *testing.T) {
 		{exam + "multimodal_math_seed --model second", exitError, "holds the score of first"},
 		{exam + "other", exitError, "holds the score on another input"},
 		{exam + "multimodal_math_seed", 0, "before: first"},
+		{exam + "other --option-base 7", exitUsage, "choose 0 or 1"},
 		{"status before", 0, "mean@1"},
 		{"status before --json", 0, `"mean_at_1"`},
 		{"review before", exitError, "is an evaluation"},

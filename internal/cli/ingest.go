@@ -42,8 +42,8 @@ Pictures are read only under the input's folder, its parent and --images. No URL
 			if o.DedupText = dedup == "text"; !o.DedupText && dedup != "pixels" {
 				return usagef("--dedup %q: choose pixels or text", dedup)
 			}
-			if o.OptionBase != "" && o.OptionBase != "0" && o.OptionBase != "1" {
-				return usagef("--option-base %q: choose 0 or 1", o.OptionBase)
+			if err := checkOptionBase(o.OptionBase); err != nil {
+				return err
 			}
 			bar := newIngestBar(cmd.ErrOrStderr())
 			o.Progress = bar.show
@@ -69,6 +69,13 @@ Pictures are read only under the input's folder, its parent and --images. No URL
 	flags.BoolVarP(&verbose, "verbose", "v", false, "list every duplicate and skipped row")
 	_ = cmd.MarkFlagRequired("input")
 	return cmd
+}
+
+func checkOptionBase(base string) error {
+	if base != "" && base != "0" && base != "1" {
+		return usagef("--option-base %q: choose 0 or 1", base)
+	}
+	return nil
 }
 
 func unusableDataset(r ingest.Report, o ingest.Options) error {

@@ -41,6 +41,9 @@ func TestSplit(runDir string, share float64) Source {
 		if err != nil {
 			return err
 		}
+		if len(rows) == 0 {
+			return fmt.Errorf("%s holds out no problem; that takes qualified problems on two pictures or more, and a --test-share above 0", runDir)
+		}
 		for i, held := range rows {
 			row := ingest.Row{Place: ingest.Place{File: held.Run, Row: i + 1}, ID: held.ID, Question: held.Question, Answer: held.Answer, Category: held.Category}
 			if row.Picture, err = os.ReadFile(held.Picture); err != nil {
