@@ -229,6 +229,7 @@ func (p *Proposal) save(run *runstore.Run) error {
 		if err := run.Choose(p.added); err != nil {
 			return err
 		}
+		p.added, p.Plan.turns = nil, nil // they are as large as the corpus
 	}
 	run.Manifest.Epochs = p.recipes.epochs
 	return SaveSetup(run, p.toSave(), p.recipes.prompts)

@@ -2,6 +2,7 @@ package tui
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -118,8 +119,7 @@ func WatchTraining(ctx context.Context, options Options, t *Training, stop, abor
 	}()
 	if _, err := program.Run(); err != nil {
 		stop()
-		<-ended
-		return err
+		return errors.Join(err, <-ended)
 	}
 	return <-ended
 }

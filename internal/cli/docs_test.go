@@ -45,7 +45,7 @@ func commandsIn(lines string) (commands [][]string) {
 		if len(words) == 0 || words[0] != "mmforge" {
 			continue
 		}
-		if end := slices.IndexFunc(words, func(word string) bool { return strings.Contains("#<>|&", word) }); end >= 0 {
+		if end := slices.IndexFunc(words, func(word string) bool { return slices.Contains([]string{"#", "<", ">", "|", "&"}, word) }); end >= 0 {
 			words = words[:end]
 		}
 		for i, word := range words {

@@ -8,11 +8,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"mmforge/internal/answer"
 )
@@ -36,16 +34,18 @@ cannot be read gets the verdict "error" in its place, and the exit code is then 
 		// An answer may start with a minus sign, which is no flag.
 		DisableFlagParsing: true,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if len(args) > 0 && args[0] == "--" {
+			switch {
+			case len(args) == 0:
+			case args[0] == "--":
 				args = args[1:]
-			} else if len(args) > 0 && (args[0] == "--help" || args[0] == "-h" && len(args) == 1) {
+			case args[0] == "--help", args[0] == "-h" && len(args) == 1:
 				return cmd.Help()
-			} else if len(args) > 0 && strings.HasPrefix(args[0], "--") {
+			case strings.HasPrefix(args[0], "--"):
 				return usagef("unknown flag: %s", args[0])
 			}
 			switch len(args) {
 			case 0:
-				if isTerminalFile(cmd.InOrStdin()) {
+				if isTerminal(cmd.InOrStdin()) {
 					return usagef("give GOLD and PRED, or pipe in JSON Lines")
 				}
 				return gradeUntilCancelled(cmd.Context(), cmd.InOrStdin(), cmd.OutOrStdout())
@@ -55,11 +55,6 @@ cannot be read gets the verdict "error" in its place, and the exit code is then 
 			return usagef("grade takes two answers, each in quotes, or none; got %d", len(args))
 		},
 	}
-}
-
-func isTerminalFile(in io.Reader) bool {
-	file, ok := in.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd()))
 }
 
 func verdictEncoder(out io.Writer) *json.Encoder {
@@ -113,7 +108,7 @@ func gradeLines(in io.Reader, out io.Writer) error {
 		if err != nil && faults > 0 {
 			return fmt.Errorf(`%s; write each line as {"gold": "1/2", "pred": "0.5"} (lines not graded: %d)`, firstFault, faults)
 		}
-		if err != nil {
+		if errors.Is(err, io.EOF) {
 			return nil
 		}
 	}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -24,8 +25,10 @@ func addHome(root *cobra.Command) {
 		}
 		return err
 	}
-	// Choosing the app's looks must not start a run that costs money.
-	ofApp := func(flag *pflag.Flag) bool { return flag.Name == "theme" || flag.Name == "graphics" }
+	// Choosing the app's looks or its provider must not start a run that costs money.
+	ofApp := func(flag *pflag.Flag) bool {
+		return slices.Contains([]string{"theme", "graphics", "api-key", "base-url", "config"}, flag.Name)
+	}
 	root.Flags().VisitAll(func(flag *pflag.Flag) { flag.Hidden = !ofApp(flag) })
 	root.RunE = func(cmd *cobra.Command, args []string) error {
 		isRun := false

@@ -3,12 +3,10 @@ package cli
 import (
 	"fmt"
 	"io"
-	"os"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"mmforge/corpus"
 	"mmforge/corpus/ingest"
@@ -102,7 +100,7 @@ type ingestBar struct {
 
 func newIngestBar(out io.Writer) *ingestBar {
 	bar := &ingestBar{out: out, interval: 5 * time.Second, last: time.Now()}
-	if file, ok := out.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+	if isTerminal(out) {
 		bar.terminal, bar.interval = true, 200*time.Millisecond
 	}
 	return bar

@@ -162,11 +162,12 @@ func (l *launch) close() {
 		_ = l.run.Close() // all that it wrote is synced
 	}
 	if l.Proposal != nil {
-		l.Proposal.Close()
+		l.Close()
 	}
 	if l.demo != nil {
 		l.demo.Close()
 	}
+	*l = launch{dir: l.dir, settings: l.settings} // a large run's ledger need not outlive it
 }
 
 // describe says what the launch will do, a line for each fact.

@@ -1,17 +1,16 @@
 package cli
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"mmforge/internal/config"
 	"mmforge/pipeline"
 	"mmforge/pipeline/cluster"
+	"mmforge/pipeline/socratic"
 	"mmforge/runstore"
 )
 
@@ -93,10 +92,15 @@ func (f *runFlags) announce(l *launch, span pipeline.Span) (bool, error) {
 		return false, nil
 	}
 	printLines(f.cmd.ErrOrStderr(), l.describe(span))
-	if l.large() && !f.yes && isTerminal(f.cmd.InOrStdin()) && !confirm(f.cmd, "There is no --budget. Start all the same?") {
-		return false, errors.New("not started; set --budget, or take fewer pictures")
+	if !l.large() || f.yes {
+		return true, nil
 	}
-	return true, nil
+	roles := span.Roles(l.settings)
+	if l.rounds != nil {
+		roles = socratic.Roles
+	}
+	err := askToSpend(f.cmd, l.settings, roles...)
+	return err == nil, err
 }
 
 // watch starts the launch, shows the work until it ends, and prints the run's status.
@@ -111,20 +115,4 @@ func (f *runFlags) watch(cmd *cobra.Command, l *launch, work func(context.Contex
 	err = followPlainly(cmd, forge, func() string { return funnelLine(forge) }, func(ctx context.Context) error { return work(ctx, forge) })
 	l.close()
 	return errors.Join(err, printStatus(cmd, l.dir, false))
-}
-
-// confirm asks on the terminal. Ctrl-C is a no.
-func confirm(cmd *cobra.Command, question string) bool {
-	fmt.Fprint(cmd.ErrOrStderr(), question, " [y/N] ")
-	answered := make(chan string, 1)
-	go func() {
-		line, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n')
-		answered <- line
-	}()
-	select {
-	case line := <-answered:
-		return strings.HasPrefix(strings.ToLower(strings.TrimSpace(line)), "y")
-	case <-cmd.Context().Done():
-		return false
-	}
 }

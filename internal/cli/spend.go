@@ -1,8 +1,11 @@
 package cli
 
 import (
+	"bufio"
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -28,4 +31,20 @@ func askToSpend(cmd *cobra.Command, settings *config.Settings, roles ...config.R
 		return nil
 	}
 	return errors.New("not started, since the cost may be large and there is no budget; set --budget, or pass --yes")
+}
+
+// confirm asks on the terminal. Ctrl-C is a no.
+func confirm(cmd *cobra.Command, question string) bool {
+	fmt.Fprint(cmd.ErrOrStderr(), question, " [y/N] ")
+	answered := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n')
+		answered <- line
+	}()
+	select {
+	case line := <-answered:
+		return strings.HasPrefix(strings.ToLower(strings.TrimSpace(line)), "y")
+	case <-cmd.Context().Done():
+		return false
+	}
 }

@@ -93,7 +93,7 @@ func TestTrialServe(t *testing.T) {
 		check(t, err)
 		url := "data:image/png;base64," + base64.StdEncoding.EncodeToString(picture)
 		reply, err := openai.NewClientWithConfig(config).CreateChatCompletion(t.Context(), openai.ChatCompletionRequest{
-			Model: server.Model, MaxTokens: 16,
+			Model: server.Model, MaxTokens: 16, //nolint:staticcheck // the name that transformers serve reads
 			Messages: []openai.ChatCompletionMessage{{Role: "user", MultiContent: []openai.ChatMessagePart{
 				{Type: "image_url", ImageURL: &openai.ChatMessageImageURL{URL: url}}, {Type: "text", Text: question},
 			}}},

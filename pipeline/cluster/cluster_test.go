@@ -220,8 +220,10 @@ func TestAWorkerThatWasGivenUpForDeadCommitsNothing(t *testing.T) {
 		}))
 		return s.status().Funnel.Pictures[0]
 	}
-	if work("1") != 0 || work("1") != 0 {
-		t.Error("the earlier lease committed")
+	for _, when := range []string{"while it worked", "before it began"} {
+		if work("1") != 0 {
+			t.Error("a lease committed that was lost", when)
+		}
 	}
 	work("2")
 	s.expectWhole(1)

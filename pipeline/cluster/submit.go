@@ -49,12 +49,14 @@ func NewRemote(connection client.Client, dir string, window int) (*Remote, error
 
 // Open reports whether the run's workflow is going on, paused or not.
 func (r *Remote) Open(ctx context.Context) (bool, error) {
-	described, err := r.connection.DescribeWorkflowExecution(ctx, r.id, "")
+	described, err := r.connection.DescribeWorkflow(ctx, r.id, "")
 	if _, none := errors.AsType[*serviceerror.NotFound](err); none {
 		return false, nil
 	}
-	status := described.GetWorkflowExecutionInfo().GetStatus()
-	return status == enums.WORKFLOW_EXECUTION_STATUS_RUNNING || status == enums.WORKFLOW_EXECUTION_STATUS_CONTINUED_AS_NEW, wrap(err)
+	if err != nil {
+		return false, wrap(err)
+	}
+	return described.Status == enums.WORKFLOW_EXECUTION_STATUS_RUNNING || described.Status == enums.WORKFLOW_EXECUTION_STATUS_CONTINUED_AS_NEW, nil
 }
 
 func wrap(err error) error {
@@ -122,19 +124,19 @@ func (r *Remote) Withdraw(ctx context.Context) error {
 func (r *Remote) Attach(forge *pipeline.Forge) { r.forge = forge }
 
 // send delivers an order, and starts the workflow if there is none. With plan, a new one does all that the run lacks.
-func (r *Remote) send(ctx context.Context, o order, plan bool) (client.WorkflowRun, error) {
+func (r *Remote) send(ctx context.Context, o order, plan bool) error {
 	state := &runState{Dir: r.dir, Window: r.window, Budget: r.forge.Settings().Budget}
 	if plan {
 		state.Next = &runstore.Place{}
 	}
 	options := client.StartWorkflowOptions{TaskQueue: controlQueue}
-	started, err := r.connection.SignalWithStartWorkflow(ctx, r.id, orderSignal, o, options, runWorkflowName, state)
-	return started, wrap(err)
+	_, err := r.connection.SignalWithStartWorkflow(ctx, r.id, orderSignal, o, options, runWorkflowName, state)
+	return wrap(err)
 }
 
 // Run submits the run, or attaches to it and ends any pause, and follows it to its end.
 func (r *Remote) Run(ctx context.Context) error {
-	if _, err := r.send(ctx, order{Resume: true}, true); err != nil {
+	if err := r.send(ctx, order{Resume: true}, true); err != nil {
 		return err
 	}
 	if err := r.follow(ctx, ""); err != nil {
@@ -185,7 +187,7 @@ func (r *Remote) order(ctx context.Context, request pipeline.Rerun, afresh bool)
 		like := batch{Afresh: afresh, Model: request.Model, Ticket: rand.Text()[:10]}
 		batches, err := batchesOf(r.forge, like, part, r.forge.Settings().Budget > 0)
 		if err == nil {
-			_, err = r.send(ctx, order{Batches: batches}, false)
+			err = r.send(ctx, order{Batches: batches}, false)
 		}
 		if err == nil {
 			err = r.follow(ctx, like.Ticket)

@@ -42,13 +42,6 @@ func usable(v float64) float64 {
 	return 0
 }
 
-func largest(values []float64) (top float64) {
-	for _, v := range values {
-		top = max(top, usable(v))
-	}
-	return top
-}
-
 // steps is value's share of top in whole steps. Only nothing looks empty, and only top looks full.
 func steps(value, top float64, full int) int {
 	switch value = usable(value); {
@@ -93,16 +86,3 @@ func Progress(s *themes.Styles, fill lipgloss.Style, fraction float64, width int
 	return fill.Render(done) + s.Border.Render(strings.Repeat(track, width-(halves+1)/2))
 }
 
-// Sparkline shows the last width values, the newest at the right, scaled from zero.
-func Sparkline(style lipgloss.Style, values []float64, width int) string {
-	if width <= 0 {
-		return ""
-	}
-	values = values[max(0, len(values)-width):]
-	top := largest(values)
-	var line strings.Builder
-	for _, v := range values {
-		line.WriteString(upward(1 + steps(v, top, 7)))
-	}
-	return blanks(width-len(values)) + style.Render(line.String())
-}

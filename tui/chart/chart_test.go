@@ -17,7 +17,6 @@ func TestDrawings(t *testing.T) {
 		{Progress(s, s.Text, 0.5, 5), "━━╸──"},
 		{Progress(s, s.Text, 0.001, 3), "╸──"},
 		{Progress(s, s.Text, 0.999, 3), "━━╸"},
-		{Sparkline(s.Text, []float64{99, 0, 1, 7}, 3), "▁▂█"},
 		{Compact(999.6) + " " + Compact(0.25) + " " + Compact(600e3), "1k 0.25 600k"},
 		{Funnel(s, []Bar{{Label: "三角", Value: 10}, {Label: "b\x1b[2J", Value: 5}}, 23),
 			"三角 ▆▆▆▆▆▆▆▆▆▆ 10     \nb    ▆▆▆▆▆       5  50%"},
@@ -45,7 +44,7 @@ func TestEveryChartHasExactlyItsSize(t *testing.T) {
 			line.Points = append(line.Points, Point{number.Draw(t, "x"), v})
 		}
 		for drawing, rows := range map[string]int{
-			Progress(s, s.Good, values[0], width): 1, Sparkline(s.Good, values, width): 1,
+			Progress(s, s.Good, values[0], width): 1,
 			Bars(s, bars, width): len(bars), Funnel(s, bars, width): len(bars),
 			Histogram(s, bars, width, height): height, Line(s, []Series{line, {}}, Axes{}, width, height): height,
 		} {
