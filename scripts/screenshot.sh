@@ -58,6 +58,7 @@ done
 work=$(mktemp -d)
 started=()
 cleanup() {
+	[ ! -f "$work/pid" ] || kill -HUP "$(cat "$work/pid")" 2>/dev/null || true # script outlives its terminal
 	for pid in "${started[@]}"; do
 		kill "$pid" 2>/dev/null || true
 		wait "$pid" 2>/dev/null || true
@@ -89,7 +90,7 @@ unset TMUX STY
 # The window stays after the command ends; script keeps a copy of the output for until.
 {
 	printf 'export HOME=%q TERM=xterm-256color COLORTERM=truecolor\n' "$HOME"
-	printf 'SHELL=%q script -qfc %q %q\n' "$BASH" "$(printf '%q ' "$@")" "$work/output"
+	printf 'SHELL=%q script -qfc %q %q\n' "$BASH" "echo \$\$ >$work/pid; exec $(printf '%q ' "$@")" "$work/output"
 	printf '%s\n' "printf '\\033[?25l'" 'exec sleep 3600'
 } >"$work/run"
 

@@ -46,12 +46,12 @@ func (t *Training) Step(step train.Step) {
 	if n := len(t.steps); n > 0 && t.steps[n-1].Step >= step.Step {
 		t.steps = slices.DeleteFunc(slices.Clone(t.steps), func(old train.Step) bool { return old.Step >= step.Step })
 	}
-	if t.steps, t.status = append(t.steps, step), ""; t.firstAt.IsZero() {
+	if t.steps = append(t.steps, step); t.firstAt.IsZero() {
 		t.firstAt, t.firstStep = time.Now(), step.Step
 	}
 }
 
-// Status says what is going on between steps.
+// Status says what is going on. The line stays, since it may be a warning.
 func (t *Training) Status(line string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()

@@ -238,7 +238,7 @@ func (o Options) fit(ctx context.Context, j job, work *folder) error {
 	if j.Steps = cmp.Or(o.Steps, (j.visits+perStep-1)/perStep); done >= j.Steps {
 		return nil
 	}
-	s.status("loading %s", j.Base)
+	s.status("loading and training %s", j.Base)
 	err = s.run(ctx, launch{recipe: string(j.Kind), job: j, gpus: m.GPUs, spread: true, abort: o.Abort}, func(e event) error {
 		if e.Event != "step" {
 			return nil

@@ -85,4 +85,3 @@ func Progress(s *themes.Styles, fill lipgloss.Style, fraction float64, width int
 	}
 	return fill.Render(done) + s.Border.Render(strings.Repeat(track, width-(halves+1)/2))
 }
-

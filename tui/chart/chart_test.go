@@ -45,7 +45,7 @@ func TestEveryChartHasExactlyItsSize(t *testing.T) {
 		}
 		for drawing, rows := range map[string]int{
 			Progress(s, s.Good, values[0], width): 1,
-			Bars(s, bars, width): len(bars), Funnel(s, bars, width): len(bars),
+			Bars(s, bars, width):                  len(bars), Funnel(s, bars, width): len(bars),
 			Histogram(s, bars, width, height): height, Line(s, []Series{line, {}}, Axes{}, width, height): height,
 		} {
 			lines := strings.Split(drawing, "\n")
