@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,7 +29,7 @@ func (w *work) difficulty(ctx context.Context, problems []runstore.Problem) ([]r
 
 // gate decides one problem. Failure also selects for broken problems and wrong answers, so it never suffices.
 func (w *work) gate(ctx context.Context, p *runstore.Problem) (status runstore.Status, why string, err error) {
-	p.TargetModel = w.settings.WithModel(config.Target, w.stamps[2].Model).Target.Model
+	p.TargetModel = cmp.Or(w.stamps[2].Model, w.settings.Target.Model)
 	attempts, err := w.attempts(ctx, p, w.settings.Attempts)
 	p.SetAttempts(attempts)
 	_, gaveUp := errors.AsType[*engine.GaveUp](err)

@@ -120,6 +120,9 @@ func listsOptions(question, answer string) bool {
 	for _, letters := range []string{"ABC", "abc"} {
 		for _, m := range optionMarks {
 			mark := func(i int) string { return m[0] + letters[i:i+1] + m[1] }
+			if !strings.Contains(question, mark(1)) { // as nearly always, and far quicker than LastIndex
+				continue
+			}
 			at := strings.LastIndex(question, mark(0))
 			if at <= 0 {
 				continue

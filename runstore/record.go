@@ -119,7 +119,11 @@ func ProblemID(imageID, question string) string {
 
 // Fingerprint is a short hash of the parts.
 func Fingerprint(parts ...string) string {
-	joined := make([]byte, 0, 1024)
+	size := len(parts)
+	for _, part := range parts {
+		size += len(part)
+	}
+	joined := make([]byte, 0, size)
 	for _, part := range parts {
 		joined = append(append(joined, part...), 0)
 	}

@@ -61,6 +61,9 @@ func readPicture(dirOf func(Stage) string) (Picture, error) {
 }
 
 func readResult(dir string, stage Stage) (*Result, error) {
+	if !exists(dir) {
+		return nil, nil
+	}
 	result := &Result{Stage: stage, Dir: dir}
 	stamp, err := readFile(filepath.Join(dir, stampFile))
 	if err == nil {
@@ -165,7 +168,12 @@ func (result *Result) files() (map[string][]byte, error) {
 		lists[droppedFile] = result.Dropped
 	}
 	if result.Stage.hasQualified() {
-		lists[qualifiedFile] = slices.DeleteFunc(slices.Clone(result.Problems), func(p Problem) bool { return !p.Qualifies() })
+		lists[qualifiedFile] = nil
+		for i := range result.Problems {
+			if result.Problems[i].Qualifies() {
+				lists[qualifiedFile] = append(lists[qualifiedFile], result.Problems[i])
+			}
+		}
 	}
 	files := map[string][]byte{}
 	result.Stamp.Bytes = 0

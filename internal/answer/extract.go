@@ -50,7 +50,7 @@ func withoutThinking(reply string) string {
 		if !strings.Contains(reply, tag) {
 			continue
 		}
-		if i := strings.LastIndex(reply, "</"+tag); i >= 0 {
+		if i := lastIndex(reply, "</"+tag); i >= 0 {
 			before, _, opened := strings.Cut(reply[:i], "<"+tag)
 			if reply = reply[i+len("</"+tag):]; opened {
 				reply = before + "\n" + reply
@@ -62,7 +62,7 @@ func withoutThinking(reply string) string {
 }
 
 func lastTag(reply string) (string, bool) {
-	i := strings.LastIndex(reply, "<answer>")
+	i := lastIndex(reply, "<answer>")
 	if i < 0 {
 		return "", false
 	}
@@ -96,10 +96,10 @@ func (b box) isOperand(reply string) bool {
 // lastBox finds the last box that starts in s. Its end is -1 if it is never closed.
 func lastBox(s string) (b box, found bool) {
 	for range 50 { // an echo of the prompt's empty \boxed{} is skipped
-		b.start = strings.LastIndex(s, `\boxed`)
+		b.start = lastIndex(s, `\boxed`)
 		name := `\boxed`
 		if b.start < 0 {
-			b.start, name = strings.LastIndex(s, `\fbox`), `\fbox`
+			b.start, name = lastIndex(s, `\fbox`), `\fbox`
 		}
 		if b.start < 0 {
 			break
@@ -285,4 +285,12 @@ func lowerASCII(s string) string {
 		}
 	}
 	return string(lower)
+}
+
+// lastIndex is strings.LastIndex for a marker that is often absent, which a forward search finds out many times faster.
+func lastIndex(s, marker string) int {
+	if !strings.Contains(s, marker) {
+		return -1
+	}
+	return strings.LastIndex(s, marker)
 }

@@ -131,8 +131,11 @@ func (e *exchange) Do(request *http.Request) (*http.Response, error) {
 	if e.response, err = e.client.transport.RoundTrip(request); err != nil {
 		return nil, err
 	}
-	return &http.Response{StatusCode: http.StatusOK, Body: http.NoBody}, nil
+	return nil, errKept
 }
+
+// errKept ends go-openai's part, before it sets up a reader that nobody would use.
+var errKept = errors.New("the exchange has kept the response")
 
 // Read reads the response under the watchdog. Keep-alives bridge a gap between tokens,
 // but for no longer than the wait for the first one.

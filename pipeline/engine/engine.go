@@ -119,6 +119,10 @@ func (e *Engine) model(role config.Role, name string) (*model, error) {
 	if known := e.models[roleModel{role, name}]; known != nil {
 		return known, nil
 	}
+	return e.resolve(role, name)
+}
+
+func (e *Engine) resolve(role config.Role, name string) (*model, error) {
 	settings := e.settings.WithModel(role, name)
 	if err := Ready(settings, role); err != nil {
 		return nil, err
