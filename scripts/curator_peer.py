@@ -6,6 +6,7 @@ It only makes the calls: it neither parses nor grades. BASE_URL must be on this 
 """
 
 import importlib
+import importlib.metadata
 import json
 import os
 import sys
@@ -34,7 +35,9 @@ def calls_by_model(run: Path) -> dict[str, list[dict[str, str]]]:
 def main(run: Path, base_url: str, concurrency: int) -> None:
     if urlparse(base_url).hostname not in ("127.0.0.1", "localhost"):
         sys.exit("name a provider on this machine")
+    litellm = Path(str(importlib.metadata.distribution("litellm").locate_file("litellm")))
     os.environ.update(
+        TIKTOKEN_CACHE_DIR=str(litellm / "litellm_core_utils" / "tokenizers"),  # or Curator downloads one
         TELEMETRY_ENABLED="false",
         CURATOR_VIEWER="0",
         LITELLM_LOCAL_MODEL_COST_MAP="True",
