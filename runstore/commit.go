@@ -70,17 +70,14 @@ func (r *Run) Commit(change Change) error {
 	if !isName(change.ImageID) {
 		return fmt.Errorf("%q is not a picture's id", change.ImageID)
 	}
-	unlock, err := r.lockPicture(change.ImageID)
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	if change.Guard != nil {
-		if err := change.Guard(); err != nil {
-			return err
+	return r.underLock(change.ImageID, func() error {
+		if change.Guard != nil {
+			if err := change.Guard(); err != nil {
+				return err
+			}
 		}
-	}
-	return r.commit(change)
+		return r.commit(change)
+	})
 }
 
 func (r *Run) commit(change Change) error {

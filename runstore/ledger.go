@@ -203,17 +203,14 @@ func folderNames(path string) (map[string]bool, error) {
 // Mend finishes what a crash left half done for one picture, and logs its folders as they are.
 // A damaged result is logged as missing, so that a resume rebuilds it.
 func (r *Run) Mend(imageID string) error {
-	unlock, err := r.lockPicture(imageID)
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	for _, stage := range Stages {
-		if place, aside := r.Path(stage.Folder(), imageID), r.asidePath(imageID, stage); exists(aside) && !exists(place) {
-			if err := os.Rename(aside, place); err != nil {
-				return err
+	return r.underLock(imageID, func() error {
+		for _, stage := range Stages {
+			if place, aside := r.Path(stage.Folder(), imageID), r.asidePath(imageID, stage); exists(aside) && !exists(place) {
+				if err := os.Rename(aside, place); err != nil {
+					return err
+				}
 			}
 		}
-	}
-	return r.applyReviews(imageID)
+		return r.applyReviews(imageID)
+	})
 }

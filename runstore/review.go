@@ -119,28 +119,25 @@ func (r *Run) Undo() (Review, error) {
 }
 
 func (r *Run) review(review Review, allowed func(Picture) error) error {
-	unlock, err := r.lockPicture(review.ImageID)
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	picture, err := r.Picture(review.ImageID)
-	if err != nil {
-		return err
-	}
-	if err := allowed(picture); err != nil {
-		return err
-	}
-	review.ID, review.At = uniqueName(), time.Now().UTC().Truncate(time.Second)
-	line, err := EncodeLines(review)
-	if err != nil {
-		return err
-	}
-	if err := r.log(true, Commit{ImageID: review.ImageID, Dirty: true}); err != nil {
-		return err
-	}
-	if err := r.reviews.log.append(line, true); err != nil {
-		return err
-	}
-	return r.applyReviews(review.ImageID)
+	return r.underLock(review.ImageID, func() error {
+		picture, err := r.Picture(review.ImageID)
+		if err != nil {
+			return err
+		}
+		if err := allowed(picture); err != nil {
+			return err
+		}
+		review.ID, review.At = uniqueName(), time.Now().UTC().Truncate(time.Second)
+		line, err := EncodeLines(review)
+		if err != nil {
+			return err
+		}
+		if err := r.log(true, Commit{ImageID: review.ImageID, Dirty: true}); err != nil {
+			return err
+		}
+		if err := r.reviews.log.append(line, true); err != nil {
+			return err
+		}
+		return r.applyReviews(review.ImageID)
+	})
 }
