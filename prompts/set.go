@@ -9,7 +9,6 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -18,7 +17,7 @@ import (
 	"sync"
 	"unicode/utf8"
 
-	"github.com/natefinch/atomic"
+	"mmforge/internal/disk"
 )
 
 //go:embed templates
@@ -146,25 +145,11 @@ func (s *Set) Save(dir string) error {
 		return fmt.Errorf("save the prompts: %w", err)
 	}
 	for name, text := range s.files {
-		if err := saveFile(dir, name, text); err != nil {
+		if err := disk.Replace(filepath.Join(dir, name), []byte(text)); err != nil {
 			return fmt.Errorf("save the prompts: %w", err)
 		}
 	}
 	return nil
-}
-
-// saveFile stages the text under a dotted name, which Override ignores if a crash leaves it behind.
-func saveFile(dir, name, text string) error {
-	const mode fs.FileMode = 0o644
-	staged, err := os.OpenFile(filepath.Join(dir, fmt.Sprintf(".%s.%d", name, os.Getpid())), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, mode)
-	if err != nil {
-		return err
-	}
-	_, err = staged.WriteString(text)
-	if err := errors.Join(err, staged.Sync(), staged.Close()); err != nil {
-		return errors.Join(err, os.Remove(staged.Name()))
-	}
-	return atomic.ReplaceFile(staged.Name(), filepath.Join(dir, name))
 }
 
 // Hashes returns a fingerprint of each file, by file name.

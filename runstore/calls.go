@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"mmforge/internal/disk"
 )
 
 // A Cursor is how far each journal has been read.
@@ -135,7 +137,7 @@ func (r *Run) Exchange(call *Call) (Exchange, error) {
 }
 
 func readLineAt(path string, offset int64, value any) error {
-	file, err := openFile(path, os.O_RDONLY)
+	file, err := disk.Open(path, os.O_RDONLY)
 	if errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("the journal %w: %w", ErrDamaged, err)
 	}

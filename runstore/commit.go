@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+
+	"mmforge/internal/disk"
 )
 
 // A Commit is one line of the commit log: something about a picture changed.
@@ -91,7 +93,7 @@ func (r *Run) commit(change Change) error {
 		result.Stamp.At = time.Now().UTC().Truncate(time.Second)
 	}
 	var retired []Stage
-	if slices.ContainsFunc(Stages[change.Results[0].Stage.Index():], func(s Stage) bool { return exists(r.Path(s.Folder(), id)) }) {
+	if slices.ContainsFunc(Stages[change.Results[0].Stage.Index():], func(s Stage) bool { return disk.Exists(r.Path(s.Folder(), id)) }) {
 		if retired, err = r.makeWay(change); err != nil {
 			return err
 		}
@@ -169,15 +171,15 @@ func (r *Run) store(imageID string, result *Result, link string, extra map[strin
 		files[name] = data
 	}
 	if name := result.Stamp.Image; name != "" && files[name] == nil {
-		err = linkOrCopy(link, filepath.Join(draft, name))
+		err = disk.LinkOrCopy(link, filepath.Join(draft, name))
 	}
 	for name, data := range files {
 		if err == nil {
-			err = writeNew(filepath.Join(draft, name), data)
+			err = disk.WriteNew(filepath.Join(draft, name), data)
 		}
 	}
 	if err == nil {
-		err = syncDir(draft)
+		err = disk.SyncDir(draft)
 	}
 	if err != nil {
 		_ = os.RemoveAll(draft) // gives a full disk its room back
@@ -194,7 +196,7 @@ func (r *Run) asidePath(imageID string, stage Stage) string {
 // swap puts the draft, or nothing, in the place of a picture's stage folder.
 func (r *Run) swap(imageID string, stage Stage, draft string) error {
 	place, aside := r.Path(stage.Folder(), imageID), r.asidePath(imageID, stage)
-	replacing := exists(place)
+	replacing := disk.Exists(place)
 	if replacing {
 		if err := errors.Join(os.RemoveAll(aside), os.Rename(place, aside)); err != nil {
 			return err
@@ -205,7 +207,7 @@ func (r *Run) swap(imageID string, stage Stage, draft string) error {
 			return err
 		}
 	}
-	if err := syncDir(filepath.Dir(place)); err != nil || !replacing {
+	if err := disk.SyncDir(filepath.Dir(place)); err != nil || !replacing {
 		return err
 	}
 	if err := os.RemoveAll(aside); !errors.Is(err, fs.ErrNotExist) {

@@ -12,6 +12,8 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+
+	"mmforge/internal/disk"
 )
 
 const (
@@ -74,7 +76,7 @@ func (r *Run) SaveEvolution(e Evolution) error {
 	if err != nil {
 		return err
 	}
-	return ReplaceFile(r.Path(evolutionFile), append(data, '\n'))
+	return disk.Replace(r.Path(evolutionFile), append(data, '\n'))
 }
 
 // A Lesson is one line of the curriculum. Program and Image are paths from the listing's folder.
@@ -140,7 +142,7 @@ func (r *Run) ListCurriculum() (all []Lesson, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return all, ReplaceFile(r.CurriculumPath(), lines)
+	return all, disk.Replace(r.CurriculumPath(), lines)
 }
 
 // relist brings one picture's lines of the listing up to date, if there is a listing. A line that comes back goes last.
@@ -172,12 +174,12 @@ func (r *Run) relist(imageID string) error {
 	if listing = append(listing, own...); bytes.Equal(listing, old) {
 		return nil
 	}
-	return ReplaceFile(r.CurriculumPath(), listing)
+	return disk.Replace(r.CurriculumPath(), listing)
 }
 
 // lacksFigure reports whether an evolved picture or program is gone, of which no other stage has a copy.
 func (result *Result) lacksFigure() bool {
 	return result.Stage == Evolve && slices.ContainsFunc(slices.Concat(result.Problems, result.Dropped), func(p Problem) bool {
-		return !exists(result.PicturePath()) || !exists(filepath.Join(result.Dir, p.Program))
+		return !disk.Exists(result.PicturePath()) || !disk.Exists(filepath.Join(result.Dir, p.Program))
 	})
 }

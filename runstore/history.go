@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+
+	"mmforge/internal/disk"
 )
 
 const historyDir = "history"
@@ -44,7 +46,7 @@ func (r *Run) archive(imageID string) error {
 		return err
 	}
 	for _, stage := range Stages {
-		if from := r.Path(stage.Folder(), imageID); exists(from) {
+		if from := r.Path(stage.Folder(), imageID); disk.Exists(from) {
 			if err := linkFolder(from, filepath.Join(draft, stage.Folder())); err != nil {
 				return err
 			}
@@ -54,7 +56,7 @@ func (r *Run) archive(imageID string) error {
 	if err := os.Rename(draft, r.Path(historyDir, imageID, strconv.Itoa(next))); err != nil {
 		return err
 	}
-	return syncDir(filepath.Dir(draft))
+	return disk.SyncDir(filepath.Dir(draft))
 }
 
 func linkFolder(from, to string) error {
@@ -64,12 +66,12 @@ func linkFolder(from, to string) error {
 	}
 	for _, entry := range entries {
 		if entry.Type().IsRegular() {
-			if err := linkOrCopy(filepath.Join(from, entry.Name()), filepath.Join(to, entry.Name())); err != nil {
+			if err := disk.LinkOrCopy(filepath.Join(from, entry.Name()), filepath.Join(to, entry.Name())); err != nil {
 				return err
 			}
 		}
 	}
-	return syncDir(to)
+	return disk.SyncDir(to)
 }
 
 // GoBack puts an earlier version of a picture back in force, where resumes leave it alone.

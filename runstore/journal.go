@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"mmforge/internal/disk"
 	"mmforge/internal/llm"
 )
 
@@ -157,7 +158,7 @@ func (j *journalWriter) open(r *Run) (err error) {
 	if j.calls, err = os.OpenFile(r.Path(journalDir, j.name+callsSuffix), mode, 0o644); err != nil {
 		return err
 	}
-	return errors.Join(syncDir(r.Path(journalDir)), syncDir(r.Dir))
+	return errors.Join(disk.SyncDir(r.Path(journalDir)), disk.SyncDir(r.Dir))
 }
 
 func (j *journalWriter) close() error {

@@ -11,6 +11,8 @@ import (
 	"sync"
 	"time"
 	"unique"
+
+	"mmforge/internal/disk"
 )
 
 // A Standing is what the commit log says of one picture.
@@ -205,7 +207,7 @@ func folderNames(path string) (map[string]bool, error) {
 func (r *Run) Mend(imageID string) error {
 	return r.underLock(imageID, func() error {
 		for _, stage := range Stages {
-			if place, aside := r.Path(stage.Folder(), imageID), r.asidePath(imageID, stage); exists(aside) && !exists(place) {
+			if place, aside := r.Path(stage.Folder(), imageID), r.asidePath(imageID, stage); disk.Exists(aside) && !disk.Exists(place) {
 				if err := os.Rename(aside, place); err != nil {
 					return err
 				}

@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"mmforge/internal/disk"
+
 	"github.com/gofrs/flock"
 )
 
@@ -28,7 +30,7 @@ type fileLock struct {
 }
 
 func (r *Run) newLock(name string) *fileLock {
-	return &fileLock{file: flock.New(r.Path(locksDir, name), flock.SetPermissions(0o644), flock.SetFlag(os.O_CREATE|os.O_RDWR|unpolled))} // NFS locks need write access
+	return &fileLock{file: flock.New(r.Path(locksDir, name), flock.SetPermissions(0o644), flock.SetFlag(os.O_CREATE|os.O_RDWR|disk.Unpolled))} // NFS locks need write access
 }
 
 func (l *fileLock) lock() (unlock func(), err error) {

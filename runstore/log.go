@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"sync"
+
+	"mmforge/internal/disk"
 )
 
 // A sharedLog is a file that several processes append lines to.
@@ -68,7 +70,7 @@ func tail(path string, offset *int64, visit func(line []byte, at int64) error) e
 	case errors.Is(err, fs.ErrNotExist), err == nil && info.Size() < *offset:
 		return ErrLogShrank
 	}
-	file, err := openFile(path, os.O_RDONLY)
+	file, err := disk.Open(path, os.O_RDONLY)
 	if err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"mmforge/internal/answer"
+	"mmforge/internal/disk"
 )
 
 // Reviewed is the review in force, as a record shows it.
@@ -175,8 +176,8 @@ func (r *Run) applyReviews(imageID string) error {
 			if err := result.rewrite(); err != nil {
 				return err
 			}
-			if source := picture.Path(); source != "" && result.Stamp.Image != "" && !exists(result.PicturePath()) {
-				if err := linkOrCopy(source, result.PicturePath()); err != nil {
+			if source := picture.Path(); source != "" && result.Stamp.Image != "" && !disk.Exists(result.PicturePath()) {
+				if err := disk.LinkOrCopy(source, result.PicturePath()); err != nil {
 					return err
 				}
 			}
@@ -200,7 +201,7 @@ func (result *Result) rewrite() error {
 		if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, data) {
 			continue
 		}
-		if err := ReplaceFile(path, data); err != nil {
+		if err := disk.Replace(path, data); err != nil {
 			return err
 		}
 	}

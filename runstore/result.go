@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
+
+	"mmforge/internal/disk"
 )
 
 const (
@@ -61,11 +63,11 @@ func readPicture(dirOf func(Stage) string) (Picture, error) {
 }
 
 func readResult(dir string, stage Stage) (*Result, error) {
-	if !exists(dir) {
+	if !disk.Exists(dir) {
 		return nil, nil
 	}
 	result := &Result{Stage: stage, Dir: dir}
-	stamp, err := readFile(filepath.Join(dir, stampFile))
+	stamp, err := disk.Read(filepath.Join(dir, stampFile))
 	if err == nil {
 		err = decode(stamp, &result.Stamp)
 	}
@@ -85,7 +87,7 @@ func readResult(dir string, stage Stage) (*Result, error) {
 	switch {
 	case err == nil:
 		return result, nil
-	case !exists(dir):
+	case !disk.Exists(dir):
 		return nil, nil
 	case unreadable && !errors.Is(err, fs.ErrNotExist):
 		return nil, err
@@ -101,7 +103,7 @@ func (result *Result) PicturePath() string {
 // Path returns one of the picture's files in the run, or "" if it has none.
 func (p Picture) Path() string {
 	for _, stage := range Stages {
-		if result := p[stage]; result != nil && result.Stamp.Image != "" && exists(result.PicturePath()) {
+		if result := p[stage]; result != nil && result.Stamp.Image != "" && disk.Exists(result.PicturePath()) {
 			return result.PicturePath()
 		}
 	}

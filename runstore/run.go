@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"mmforge/internal/config"
+	"mmforge/internal/disk"
 )
 
 // FormatVersion is the layout that this release writes. It opens every earlier one.
@@ -101,10 +102,10 @@ func Vacant(dir string) error {
 		return fmt.Errorf("%w; name a new folder with --run-dir", err)
 	}
 	r := newRun(dir)
-	if exists(r.Path(journalDir)) && !exists(r.Path(manifestFile)) {
+	if disk.Exists(r.Path(journalDir)) && !disk.Exists(r.Path(manifestFile)) {
 		return fmt.Errorf("%s holds a run that has lost its %s; restore that file from a copy, or name a new folder with --run-dir", dir, manifestFile)
 	}
-	unfinished := exists(r.claim.file.Path()) // a start that died before it had written run.json
+	unfinished := disk.Exists(r.claim.file.Path()) // a start that died before it had written run.json
 	for _, entry := range entries {
 		if !unfinished && !strings.HasPrefix(entry.Name(), ".") {
 			return fmt.Errorf("%s %w and is not empty; name a new folder with --run-dir", dir, ErrNoRun)
@@ -122,7 +123,7 @@ func Create(dir string, manifest Manifest) (*Run, error) {
 	if err := r.Claim(); err != nil {
 		return nil, err
 	}
-	if exists(r.Path(manifestFile)) {
+	if disk.Exists(r.Path(manifestFile)) {
 		return nil, errors.Join(fmt.Errorf("another process has just started a run in %s; run the command again to resume it", dir), r.Close())
 	}
 	r.Manifest = manifest
@@ -140,7 +141,7 @@ func (r *Run) SaveManifest() error {
 	if old, err := os.ReadFile(r.Path(manifestFile)); err == nil && bytes.Equal(old, data) {
 		return nil // and readers' caches stay good
 	}
-	return ReplaceFile(r.Path(manifestFile), data)
+	return disk.Replace(r.Path(manifestFile), data)
 }
 
 // Close releases the run's files and its claim.
@@ -174,7 +175,7 @@ func (r *Run) ReadCache(name string, value any) bool {
 func (r *Run) WriteCache(name string, value any) {
 	path, _ := r.CachePath(name)
 	if data, err := json.Marshal(value); err == nil {
-		_ = ReplaceFile(path, data)
+		_ = disk.Replace(path, data)
 	}
 }
 

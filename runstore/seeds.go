@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"mmforge/corpus"
+	"mmforge/internal/disk"
 )
 
 const seedsFile = "seeds.jsonl"
@@ -32,7 +33,7 @@ func (r *Run) Choose(entries []corpus.Entry) error {
 	if err != nil {
 		return err
 	}
-	if err := ReplaceFile(r.Path(seedsFile), append(chosen, added...)); err != nil {
+	if err := disk.Replace(r.Path(seedsFile), append(chosen, added...)); err != nil {
 		return err
 	}
 	r.Manifest.Seeds = Seeds{File: seedsFile, Pictures: r.Manifest.Seeds.Pictures + len(entries)}

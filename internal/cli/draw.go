@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"mmforge/internal/disk"
 	"mmforge/internal/train"
 	"mmforge/pipeline/lessons"
 	"mmforge/runstore"
@@ -98,7 +99,7 @@ func draw(cmd *cobra.Command, instructions []string, out string, o train.DrawOpt
 	}
 	lines, failure := runstore.EncodeLines(listed...)
 	if failure == nil {
-		failure = runstore.ReplaceFile(listing, lines)
+		failure = disk.Replace(listing, lines)
 	}
 	return errors.Join(err, failure)
 }

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"mmforge/internal/disk"
 	"mmforge/pipeline"
 	"mmforge/pipeline/engine"
 	"mmforge/runstore"
@@ -146,7 +147,7 @@ func (s *seat) announce(w *Worker) {
 			}
 		case <-ticks:
 			if data, err := json.Marshal(notice{w.queues(), s.forge.Progress()}); err == nil {
-				_ = runstore.ReplaceFile(path, data) // only the dashboard is the poorer without it
+				_ = disk.Replace(path, data) // only the dashboard is the poorer without it
 			}
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"mmforge/internal/disk"
 	"mmforge/runstore"
 )
 
@@ -129,7 +130,7 @@ func (r *Result) save(run *runstore.Run) error {
 	if err = errors.Join(err, failure); err != nil {
 		return err
 	}
-	return errors.Join(runstore.ReplaceFile(run.Path(itemsFile), items), runstore.ReplaceFile(run.Path(resultFile), append(summary, '\n')))
+	return errors.Join(disk.Replace(run.Path(itemsFile), items), disk.Replace(run.Path(resultFile), append(summary, '\n')))
 }
 
 // ReadResult reads what the evaluation in dir wrote when it last stopped.

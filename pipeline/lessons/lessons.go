@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"mmforge/corpus"
+	"mmforge/internal/disk"
 	"mmforge/internal/train"
 	"mmforge/pipeline"
 	"mmforge/runstore"
@@ -81,7 +82,7 @@ func asModelsSeeIt(run *runstore.Run, path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return path, runstore.ReplaceFile(path, prepared.Data)
+	return path, disk.Replace(path, prepared.Data)
 }
 
 // Size is the number of examples.

@@ -14,9 +14,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gofrs/flock"
+	"mmforge/internal/disk"
 
-	"mmforge/runstore"
+	"github.com/gofrs/flock"
 )
 
 // ownDir marks a folder as an export. It holds the list of what was written, a lock, and work in progress.
@@ -150,7 +150,7 @@ func (f *folder) list(entries map[string][]string) error {
 	if err != nil {
 		return err
 	}
-	return runstore.ReplaceFile(f.contents, data)
+	return disk.Replace(f.contents, data)
 }
 
 // release leaves no trace of a first export that failed.
