@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -405,22 +404,6 @@ func TestTheRulesRefuseNoSoundInvention(t *testing.T) {
 			if err := cmp.Or(checkStated(drawn, v.Question), checkAnswer(drawn, v.Answer, v.Solution)); err != nil {
 				t.Errorf("%s: %s: %v", seed.ID, v.Question, err)
 			}
-		}
-	}
-}
-
-func TestValueOf(t *testing.T) {
-	for text, want := range map[string]float64{
-		`18-4\pi`: 18 - 4*math.Pi, `\dfrac{3+\sqrt{5}}{2}`: (3 + math.Sqrt(5)) / 2, `\frac12+\sqrt3`: 0.5 + math.Sqrt(3), `2^{10}`: 1024,
-		`\frac{1}{1+\frac{1}{2\pi}}`: 1 / (1 + 1/(2*math.Pi)), `\left(6+2\sqrt{2}\right)\text{ cm}^2`: 6 + 2*math.Sqrt2, `67.5^{\circ}`: 67.5,
-	} {
-		if got, ok := valueOf(text); !ok || math.Abs(got-want) > 1e-12 {
-			t.Errorf("%s is %v, want %v", text, got, want)
-		}
-	}
-	for _, text := range []string{"", "x", `\frac{1}`, `3 \text{ or } 4`, "3, 4", strings.Repeat(`\sqrt{`, 5000)} {
-		if got, ok := valueOf(text); ok {
-			t.Errorf("%.20s reads as %v", text, got)
 		}
 	}
 }

@@ -13,7 +13,6 @@ import (
 	"mmforge/internal/answer"
 	"mmforge/internal/config"
 	"mmforge/internal/figure"
-	"mmforge/internal/figure/formula"
 	"mmforge/pipeline/engine"
 	"mmforge/runstore"
 )
@@ -69,41 +68,8 @@ func agrees(drawn *figure.Figure, given string) bool {
 	if answer.Compare(drawn.AnswerText(), given).Verdict == answer.Equal {
 		return true
 	}
-	value, ok := valueOf(given) // a sum such as 18 - 4π, which the engine has only as a number
+	value, ok := answer.Number(given) // a sum such as 18 - 4π, which the engine has only as a number
 	return ok && drawn.Agrees(value)
-}
-
-type rewrite struct {
-	from *regexp.Regexp
-	to   string
-}
-
-var fromLaTeX = sync.OnceValue(func() []rewrite {
-	const argument = `\s*(?:\{([^{}]*)\}|(\d))`
-	return []rewrite{
-		{regexp.MustCompile(`\^\{?\\circ\}?|\\(?:text|mathrm)\{[^{}]*\}(?:\^\{?\d\}?)?|\\(?:left|right|[,;! ])|\\?%|\$`), ""},
-		{regexp.MustCompile(`\\(?:cdot|times)`), "*"},
-		{regexp.MustCompile(`\\pi`), "π"},
-		{regexp.MustCompile(`\\sqrt` + argument), "√($1$2)"},
-		{regexp.MustCompile(`\^\{([^{}]*)\}`), "^($1)"},
-		{regexp.MustCompile(`\\[dt]?frac` + argument + argument), "(($1$2)/($3$4))"},
-	}
-})
-
-// valueOf works out a number that is written with fractions, roots, powers and π.
-func valueOf(text string) (float64, bool) {
-	const longest = 400
-	for before := ""; text != before && len(text) <= longest; {
-		before = text
-		for _, r := range fromLaTeX() {
-			text = r.from.ReplaceAllString(text, r.to)
-		}
-	}
-	value, err := formula.Parse(text, func(rune) *float64 { return nil })
-	if err != nil {
-		return 0, false
-	}
-	return value(), true
 }
 
 var numerals = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\d+(?:\.\d+)?`) })
