@@ -23,11 +23,13 @@ func checkCommand() *cobra.Command {
 		Long: `Asks each role's model for the colour of a small picture, with the settings that a run would use.
 Roles that share a model and an endpoint share the call. It costs a fraction of a cent, and writes nothing.`,
 		Example: `  mmforge check
-  mmforge check --role target --target-model my-model --base-url http://localhost:8000/v1`,
+  mmforge check --role target --target-model my-model --base-url http://localhost:8000/v1
+  mmforge check --role solver,teacher --solver-url http://localhost:8000/v1`,
 		Args: cobra.NoArgs,
 	}
 	cmd.Flags().StringSliceVar(&names, "role", nil, "the roles to check (default: those that a run uses)")
 	flags := addSettingsFlags(cmd, modelFlags(config.Roles...))
+	flags.addSolverURL()
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		settings, err := flags.load(nil)
 		if err != nil {

@@ -27,12 +27,13 @@ and edits the figure's program into a problem about that weakness. An invention 
 that the figure measures and a blind solve reaches. On an existing --run-dir it resumes, and pays for no reply twice.`,
 		Example: `  mmforge evolve --sizes 400,1000,2500 --dry-run
   mmforge evolve --from-run output/first --sizes 200 --solver-model doubao-seed-2-0-pro
-  mmforge evolve --run-dir output/evolved --sizes 400,1000,2500,5000`,
+  mmforge evolve --run-dir output/evolved --sizes 400,1000,2500,5000 --solver-url http://localhost:8000/v1`,
 	}
 	flags := addWorkFlags(cmd, runstore.EvolveCommand, func(f *pflag.FlagSet, s *config.Settings) {
 		f.StringVar(&s.Evolve.FromRun, "from-run", s.Evolve.FromRun, "start from this run's qualified problems, in place of a corpus")
 		f.IntVar(&s.Evolve.Attempts, "attempts", s.Evolve.Attempts, "tries that the solver gets; it has failed if all are wrong")
 	}, seedFlags, roundFlags, modelFlags(socratic.Roles...))
+	flags.addSolverURL()
 	cmd.MarkFlagsMutuallyExclusive("seed-dir", "from-run")
 	cmd.Flag("num-images").DefValue = "all"
 	flags.coach = addCoachFlags(cmd.Flags())

@@ -87,9 +87,14 @@ type settingsFlags struct {
 // addSettingsFlags is addFileFlags for a command that calls models.
 func addSettingsFlags(cmd *cobra.Command, groups ...flagGroup) *settingsFlags {
 	f := addFileFlags(cmd, groups...)
-	f.set.StringVar(&f.from.APIKey, "api-key", "", "the main endpoint's key (or set AIHUBMIX_API_KEY, or MMFORGE_API_KEY)")
+	f.set.StringVar(&f.from.APIKey, "api-key", "", "the main endpoint's key (or set AIHUBMIX_API_KEY; for another provider, MMFORGE_API_KEY)")
 	f.set.StringVar(&f.from.BaseURL, "base-url", "", "the main endpoint (default "+config.DefaultBaseURL+")")
 	return f
+}
+
+// addSolverURL is for the commands that call the solver, which is mostly served apart from the other roles.
+func (f *settingsFlags) addSolverURL() {
+	f.set.StringVar(&f.from.SolverURL, "solver-url", "", "an endpoint for the solver alone; the main key never goes there")
 }
 
 func addFileFlags(cmd *cobra.Command, groups ...flagGroup) *settingsFlags {

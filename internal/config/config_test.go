@@ -72,6 +72,42 @@ func TestAKeyGoesOnlyToTheEndpointItWasGivenFor(t *testing.T) {
 	}
 }
 
+func TestAnotherProvidersKeyNeverGoesToTheDefaultOne(t *testing.T) {
+	t.Setenv("AIHUBMIX_API_KEY", "")
+	t.Setenv("MMFORGE_API_KEY", "other-key")
+	t.Setenv("MMFORGE_BASE_URL", "")
+	for endpoint, want := range map[string]string{"": "", "https://other.example/v1": "other-key"} {
+		settings, _ := load(t, "", config.Sources{BaseURL: endpoint})
+		if model, err := settings.Model(config.Target); (err != nil) != (want == "") || err == nil && model.APIKey != want {
+			t.Errorf("%q gets %+v, %v", endpoint, model, err)
+		}
+	}
+}
+
+func TestTheSolversOwnEndpointMovesNoOtherRoleAndGetsNoKey(t *testing.T) {
+	const main, own = "https://other.example/v1", "http://gpu.example:8000/v1"
+	settings, _ := load(t, "", config.Sources{BaseURL: main, APIKey: "flag-key", SolverURL: own + "/"})
+	if solver, err := settings.Model(config.Solver); err != nil || solver.BaseURL != own || solver.APIKey != "" {
+		t.Errorf("the solver is %+v, %v", solver, err)
+	}
+	if judge, err := settings.Model(config.Judge); err != nil || judge.BaseURL != main || judge.APIKey != "flag-key" {
+		t.Errorf("the judge is %+v, %v", judge, err)
+	}
+}
+
+func TestNamingAModelKeepsTheRolesOtherFlags(t *testing.T) {
+	run := saved(func(s *config.Settings) { s.Solver.Model = "saved" })
+	for _, model := range []string{"saved", "filed", "new"} {
+		s, err := load(t, "[solver]\nmodel = 'filed'\nmax_tokens = 9", config.Sources{Saved: run, Flags: func(s *config.Settings) error {
+			s.Solver.Model, s.Solver.MaxTokens = model, 500
+			return nil
+		}})
+		if err != nil || s.Solver.Model != model || s.Solver.MaxTokens != 500 {
+			t.Errorf("%s: got %+v, %v", model, s.Solver, err)
+		}
+	}
+}
+
 func TestFlagsBeatTheRunWhichBeatsTheFile(t *testing.T) {
 	const file = "\uFEFFattempts = 9\r\nper_image = 9\r\n[target]\r\nmodel = 'mine'\r\nprice = { input = 1, output = 2 }\r\n"
 	run := saved(func(s *config.Settings) { s.Attempts, s.PerImage, s.Target.Model = 5, 5, "mine" })

@@ -39,6 +39,3 @@ func (e *Evolve) validate() error {
 	}
 	return nil
 }
-
-// MaxAttempts bounds a model's tries at one problem.
-const MaxAttempts = 256

@@ -13,7 +13,7 @@ import (
 // The variables that may hold the main endpoint's key.
 const (
 	defaultProviderKeyEnv = "AIHUBMIX_API_KEY"
-	anyProviderKeyEnv     = "MMFORGE_API_KEY"
+	otherProviderKeyEnv   = "MMFORGE_API_KEY"
 )
 
 // A keyring knows the endpoints that the user named, and the key given for each.
@@ -21,6 +21,7 @@ const (
 type keyring struct {
 	file    *Settings // the defaults and mmforge.toml
 	main    string    // the endpoint that flagKey belongs to
+	solver  string    // --solver-url, which gets only a key that the file names for it
 	flagKey string
 	own     []string // servers that this process started
 }
@@ -35,15 +36,14 @@ func (k keyring) keyFor(role Role, endpoint string) (string, error) {
 	case endpoint == fromFile.BaseURL && fromFile.APIKeyEnv != "":
 		return keyFromVariable(fromFile.APIKeyEnv, endpoint)
 	case endpoint == k.main:
-		if k.flagKey == "" && k.file.APIKeyEnv != "" && sameEndpoint(k.file.BaseURL, endpoint) {
+		if k.flagKey == "" && k.file.APIKeyEnv != "" && trimmed(k.file.BaseURL) == endpoint {
 			return keyFromVariable(k.file.APIKeyEnv, endpoint)
 		}
-		key, advice = cmp.Or(k.flagKey, os.Getenv(anyProviderKeyEnv)), "pass --api-key or set "+anyProviderKeyEnv
-		if endpoint == DefaultBaseURL || llm.IsLocal(endpoint) {
-			key, advice = cmp.Or(key, os.Getenv(defaultProviderKeyEnv)), "pass --api-key or set "+defaultProviderKeyEnv
-		}
+		key, advice = k.mainKey()
 	case endpoint == fromFile.BaseURL:
 		advice = fmt.Sprintf("set api_key_env under [%s] in %s", role, FileName)
+	case endpoint == k.solver && role == Solver:
+		advice = fmt.Sprintf("set base_url and api_key_env under [%s] in %s", role, FileName)
 	case !llm.IsLocal(endpoint) || k.flagKey != "":
 		return "", fmt.Errorf("only the run folder names %s for the %s role, so nothing is sent there; confirm it with --base-url, or under [%s] in %s",
 			endpoint, role, role, FileName)
@@ -54,6 +54,22 @@ func (k keyring) keyFor(role Role, endpoint string) (string, error) {
 		return "", fmt.Errorf("no API key for %s: %s, or try `mmforge demo`, which needs none", endpoint, advice)
 	}
 	return key, nil
+}
+
+// mainKey never gives the default provider the other providers' key: leaving out --base-url once would leak it.
+func (k keyring) mainKey() (key, advice string) {
+	variables := []string{otherProviderKeyEnv}
+	switch {
+	case k.main == DefaultBaseURL:
+		variables = []string{defaultProviderKeyEnv}
+	case llm.IsLocal(k.main):
+		variables = append(variables, defaultProviderKeyEnv)
+	}
+	key = k.flagKey
+	for _, name := range variables {
+		key = cmp.Or(key, os.Getenv(name))
+	}
+	return key, "pass --api-key or set " + variables[0]
 }
 
 func keyFromVariable(name, endpoint string) (string, error) {
@@ -67,6 +83,4 @@ func keyFromVariable(name, endpoint string) (string, error) {
 	return "", fmt.Errorf("no API key for %s: set %s, which %s names for it", endpoint, name, FileName)
 }
 
-func sameEndpoint(a, b string) bool {
-	return strings.TrimRight(a, "/") == strings.TrimRight(b, "/")
-}
+func trimmed(endpoint string) string { return strings.TrimRight(endpoint, "/") }

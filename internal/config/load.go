@@ -31,9 +31,9 @@ var Example []byte
 type Sources struct {
 	File  string                // "" is FileName, if there is one
 	Saved *Settings             // of the run that is being resumed
-	Flags func(*Settings) error // sets what the command line gave
-	// BaseURL and APIKey are the flags of those names.
-	BaseURL, APIKey string
+	Flags func(*Settings) error // sets what the command line gave; it may be called twice
+	// BaseURL, SolverURL and APIKey are the flags of those names.
+	BaseURL, SolverURL, APIKey string
 }
 
 // Load layers the sources: flags beat the environment, then the run's saved settings, the file and the defaults.
@@ -48,24 +48,37 @@ func Load(from Sources) (*Settings, error) {
 	}
 	named := cmp.Or(from.BaseURL, os.Getenv("MMFORGE_BASE_URL"))
 	s.BaseURL = cmp.Or(named, s.BaseURL)
-	s.keys = keyring{file: file, main: strings.TrimRight(cmp.Or(named, file.BaseURL), "/"), flagKey: from.APIKey}
-	if from.Flags == nil {
-		return &s, nil
-	}
-	before := s
-	if err := from.Flags(&s); err != nil {
-		return nil, err
-	}
-	for _, role := range Roles {
-		switch chosen := s.Table(role).Model; chosen {
-		case before.Table(role).Model:
-		case file.Table(role).Model:
-			*s.Table(role) = *file.Table(role)
-		default:
-			*s.Table(role) = before.Table(role).under(RoleSettings{Model: chosen})
+	s.keys = keyring{file: file, main: trimmed(cmp.Or(named, file.BaseURL)), solver: trimmed(from.SolverURL), flagKey: from.APIKey}
+	if from.Flags != nil {
+		if s, err = withFlags(s, file, from.Flags); err != nil {
+			return nil, err
 		}
 	}
+	s.Solver.BaseURL = cmp.Or(from.SolverURL, s.Solver.BaseURL)
 	return &s, nil
+}
+
+// withFlags applies the flags. Naming another model changes what a role's other flags are laid over: the file's table
+// if that is the file's model, and else the present one without its price.
+func withFlags(s Settings, file *Settings, apply func(*Settings) error) (Settings, error) {
+	flagged, rebased := s, false
+	if err := apply(&flagged); err != nil {
+		return s, err
+	}
+	for _, role := range Roles {
+		switch table, chosen := s.Table(role), flagged.Table(role).Model; chosen {
+		case table.Model:
+		case file.Table(role).Model:
+			*table, rebased = *file.Table(role), true
+		default:
+			*table, rebased = table.under(RoleSettings{Model: chosen}), true
+		}
+	}
+	if !rebased {
+		return flagged, nil
+	}
+	err := apply(&s)
+	return s, err
 }
 
 // resumed lays a run's settings over the file's. The file still fills what the run never set, such as a missing price.
@@ -135,13 +148,4 @@ func readFile(path string) (*Settings, error) {
 		s.NumImages, s.All = Defaults().NumImages, s.All || s.UntilQualified > 0
 	}
 	return &s, nil
-}
-
-// Manner describes, beyond its name, whatever about the role's model shapes its replies. It is "" if nothing does.
-func (r RoleSettings) Manner() string {
-	if r.ReasoningEffort == "" && r.Temperature == nil && len(r.Extra) == 0 {
-		return ""
-	}
-	described, _ := json.Marshal(RoleSettings{ReasoningEffort: r.ReasoningEffort, Temperature: r.Temperature, Extra: r.Extra})
-	return string(described)
 }

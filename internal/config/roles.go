@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"strings"
+	"slices"
 
 	"mmforge/internal/llm"
 )
@@ -47,6 +47,15 @@ type RoleSettings struct {
 	TPM             int            `toml:"tpm" json:"tpm,omitempty"`
 }
 
+// Manner describes, beyond its name, whatever about the role's model shapes its replies. It is "" if nothing does.
+func (r RoleSettings) Manner() string {
+	if r.ReasoningEffort == "" && r.Temperature == nil && len(r.Extra) == 0 {
+		return ""
+	}
+	described, _ := json.Marshal(RoleSettings{ReasoningEffort: r.ReasoningEffort, Temperature: r.Temperature, Extra: r.Extra})
+	return string(described)
+}
+
 // A Price is in USD per million tokens. Cached tokens cost as much as other input unless Cached is set.
 type Price struct {
 	Input  float64  `toml:"input" json:"input"`
@@ -81,7 +90,7 @@ func (s *Settings) Of(role Role) RoleSettings {
 	if role == Confirm {
 		own = s.Verify.under(own)
 	}
-	own.BaseURL = strings.TrimRight(cmp.Or(own.BaseURL, s.BaseURL), "/")
+	own.BaseURL = trimmed(cmp.Or(own.BaseURL, s.BaseURL))
 	own.MaxTokens = cmp.Or(own.MaxTokens, tokenCaps[role])
 	own.Concurrency = cmp.Or(own.Concurrency, s.Concurrency)
 	own.RPM, own.TPM = cmp.Or(own.RPM, s.RPM), cmp.Or(own.TPM, s.TPM)
@@ -156,7 +165,7 @@ func (s *Settings) ServedBy(worker *Settings) *Settings {
 
 // ServeLocally points the roles at a server that this process has started. No key goes there.
 func (s *Settings) ServeLocally(baseURL string, roles ...Role) {
-	s.keys.own = append(s.keys.own[:len(s.keys.own):len(s.keys.own)], baseURL)
+	s.keys.own = append(slices.Clip(s.keys.own), baseURL)
 	for _, role := range roles {
 		s.Table(role).BaseURL = baseURL
 	}

@@ -123,8 +123,11 @@ func (s *Settings) Validate() error {
 	return s.Evolve.validate()
 }
 
-// MaxPasses bounds the batches written for one picture.
-const MaxPasses = 100
+// The most batches that are written for one picture, and the most tries that a model gets at one problem.
+const (
+	MaxPasses   = 100
+	MaxAttempts = 256
+)
 
 // validateEndpoint never repeats the address, which may hold a secret.
 func validateEndpoint(address string) error {
