@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -15,7 +16,7 @@ import (
 	"mmforge/pipeline"
 	"mmforge/pipeline/engine"
 	"mmforge/pipeline/eval"
-	"mmforge/prompts"
+	"mmforge/pipeline/probe"
 	"mmforge/runstore"
 	"mmforge/runstore/export"
 )
@@ -41,7 +42,7 @@ func evalCommand() *cobra.Command {
 Rules grade first, then a judge by the best of three votes. Failed calls are reported apart from wrong answers.
 With the same --run-dir it resumes, and pays for no reply twice.`,
 		Example: `  mmforge eval --input MathVision/data/test.jsonl --model doubao-seed-2-0-pro --run-dir output/eval/before
-  mmforge eval --input output/first --model my-model --base-url http://localhost:8000/v1 --no-judge --samples 4
+  mmforge eval --input output/first --model my-model --solver-url http://localhost:8000/v1 --samples 4
   mmforge eval --compare output/eval/before output/eval/after
   mmforge eval --diagrams --input drawn/metadata.jsonl`,
 	}
@@ -72,6 +73,7 @@ With the same --run-dir it resumes, and pays for no reply twice.`,
 		set.StringVar(&s.Solver.Model, "model", s.Solver.Model, "the model under test; also --solver-model")
 		set.IntVar(&s.Solver.MaxTokens, "max-tokens", cmp.Or(s.Solver.MaxTokens, evalTokens), "its token cap")
 	}, modelFlags(config.Judge), limitFlags)
+	f.addSolverURL()
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		switch {
 		case f.compare && len(args) == 2:
@@ -99,12 +101,14 @@ With the same --run-dir it resumes, and pays for no reply twice.`,
 func (f *evalFlags) run(cmd *cobra.Command) error {
 	f.dir = cmp.Or(f.dir, newRunDir(filepath.Join(eval.Command, eval.Command)))
 	run, err := runstore.Open(f.dir)
-	switch {
-	case errors.Is(err, runstore.ErrNoRun):
-	case err != nil:
+	if err != nil && !errors.Is(err, runstore.ErrNoRun) {
 		return err
-	case run.Manifest.Command != eval.Command:
-		return fmt.Errorf("%s is no evaluation's folder; to score a model on that run, name it with --input", f.dir)
+	}
+	if run != nil {
+		defer run.Close()
+		if run.Manifest.Command != eval.Command {
+			return fmt.Errorf("%s is no evaluation's folder; to score a model on that run, name it with --input", f.dir)
+		}
 	}
 	census, err := f.prepare(cmd.Context(), run)
 	if err != nil {
@@ -119,7 +123,7 @@ func (f *evalFlags) run(cmd *cobra.Command) error {
 		printLines(cmd.OutOrStdout(), plan)
 		return nil
 	}
-	if err := engine.Ready(x.Settings, x.Roles()...); err != nil {
+	if err := f.ready(cmd.Context(), run == nil); err != nil {
 		return err
 	}
 	printLines(cmd.ErrOrStderr(), plan)
@@ -128,15 +132,41 @@ func (f *evalFlags) run(cmd *cobra.Command) error {
 			return err
 		}
 	}
-	if run == nil {
-		run, err = runstore.Create(f.dir, runstore.Manifest{Command: eval.Command})
-	} else {
+	if run != nil {
 		err = run.Claim()
+	} else if run, err = runstore.Create(f.dir, runstore.Manifest{Command: eval.Command}); err == nil {
+		defer run.Close()
 	}
 	if err != nil {
 		return err
 	}
-	defer run.Close()
+	return f.score(cmd, run, census)
+}
+
+// ready reports why the evaluation can't start. On a server that ignores names, a judge that the user never chose
+// would be the model under test, marking its own answers.
+func (f *evalFlags) ready(ctx context.Context, isNew bool) error {
+	x := &f.exam
+	if err := engine.Ready(x.Settings, x.Roles()[0]); err != nil || !slices.Contains(x.Roles(), config.Judge) {
+		return err
+	}
+	if err := engine.Ready(x.Settings, config.Judge); err != nil {
+		return fmt.Errorf("the judge: %w; --no-judge grades by rules alone", err)
+	}
+	judge, err := x.Settings.Model(config.Judge)
+	if err != nil || !isNew || f.set.Changed("judge-model") {
+		return err
+	}
+	if judge.Name == config.Defaults().Judge.Model && judge.BaseURL != config.DefaultBaseURL && probe.Unlisted(ctx, judge) {
+		return fmt.Errorf("%s does not list the judge, %s; name the server with --solver-url in place of --base-url, choose a --judge-model that it has, or pass --no-judge",
+			judge.BaseURL, judge.Name)
+	}
+	return nil
+}
+
+// score sits the exam in a claimed folder, and prints the result however far it got.
+func (f *evalFlags) score(cmd *cobra.Command, run *runstore.Run, census eval.Census) error {
+	x := &f.exam
 	if err := pipeline.SaveSetup(run, *x.Settings, x.Prompts); err != nil {
 		return err
 	}
@@ -156,13 +186,13 @@ func (f *evalFlags) run(cmd *cobra.Command) error {
 // describe says what the evaluation will do, and whether a person should confirm its cost.
 func (f *evalFlags) describe(census eval.Census) (plan []string, large bool) {
 	x := &f.exam
-	model := x.Settings.Of(x.Roles()[0]).Model
+	model := x.Model()
 	forecast := pipeline.Forecast{Unpriced: model}
 	if usd, known := x.Guess(); known {
 		forecast = pipeline.Forecast{USD: [3]float64{usd}}
 	}
 	estimate := forecast.Cost([3]int{census.Usable})
-	plan = []string{fmt.Sprintf("%s: %s to score; estimated cost %s", f.dir, pipeline.Count(census.Usable, "problem"), estimate)}
+	plan = append(overruled(x.Settings, f.dir), fmt.Sprintf("%s: %s to score; estimated cost %s", f.dir, pipeline.Count(census.Usable, "problem"), estimate))
 	for _, role := range x.Roles() {
 		plan = append(plan, fmt.Sprintf("the %s is %s at %s", role, x.Settings.Of(role).Model, x.Settings.Of(role).BaseURL))
 	}
@@ -179,19 +209,12 @@ func (f *evalFlags) prepare(ctx context.Context, run *runstore.Run) (census eval
 		return census, err
 	}
 	x.Settings.Solver.MaxTokens = cmp.Or(x.Settings.Solver.MaxTokens, evalTokens)
-	if x.Prompts = prompts.Default(); run != nil {
-		x.Prompts, err = pipeline.PromptsOf(run)
-	}
-	if err == nil && f.prompts != "" {
-		x.Prompts, err = x.Prompts.Override(f.prompts)
-	}
-	if err != nil {
+	if x.Prompts, err = pipeline.PromptsFor(run, f.prompts); err != nil {
 		return census, err
 	}
 	f.input.Unlabelled = x.Diagrams
 	x.Source = eval.Dataset(f.input)
-	if scored, err := runstore.Open(f.input.Path); err == nil && !x.Diagrams {
-		_ = scored.Close()
+	if manifestOf(f.input.Path).Command != "" && !x.Diagrams {
 		x.Source = eval.TestSplit(f.input.Path, f.testShare)
 	}
 	return x.Count(ctx)

@@ -1,6 +1,9 @@
 package cli
 
 import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"strings"
 	"testing"
@@ -44,6 +47,31 @@ func TestFoldersAndEvaluations(t *testing.T) {
 	} {
 		if code, out := invoke(step.line); code != step.code || !strings.Contains(out, step.want) {
 			t.Errorf("%s: exit %d\n%s", step.line, code, out)
+		}
+	}
+}
+
+func TestAModelNeverJudgesItselfUnasked(t *testing.T) {
+	enterWorkplace(t)
+	// Like llama.cpp's server, it answers to any name.
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodGet {
+			fmt.Fprint(w, `{"data": [{"id": "mine"}]}`)
+			return
+		}
+		w.Header().Set("Content-Type", "text/event-stream")
+		fmt.Fprint(w, `data: {"choices": [{"delta": {"content": "1234"}, "finish_reason": "stop"}]}`+"\n\ndata: [DONE]\n\n")
+	}))
+	defer server.Close()
+	for flags, want := range map[string]string{
+		"--base-url " + server.URL:                         "does not list the judge",
+		"--base-url " + server.URL + " --no-judge":         "8 wrong",
+		"--base-url " + server.URL + " --judge-model mine": "the judge is mine at " + server.URL,
+		"--solver-url " + server.URL:                       "-pro at " + os.Getenv("MMFORGE_BASE_URL"),
+	} {
+		code, out := invoke("eval --input multimodal_math_seed --model mine " + flags)
+		if !strings.Contains(out, want) || (code != 0) != strings.Contains(want, "not list") {
+			t.Errorf("%s: exit %d\n%s", flags, code, out)
 		}
 	}
 }

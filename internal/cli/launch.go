@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -176,6 +177,7 @@ func (l *launch) describe(span pipeline.Span) []string {
 	if l.demo != nil {
 		lines = append(lines, "simulated: no model is called, and no money is spent")
 	}
+	lines = append(lines, overruled(l.settings, l.dir)...)
 	if l.rounds != nil {
 		return append(lines, l.rounds.Describe()...)
 	}
@@ -183,10 +185,6 @@ func (l *launch) describe(span pipeline.Span) []string {
 	if n := len(l.Repaired); n > 0 {
 		lines = append(lines, fmt.Sprintf("checked %s that a crash or a change by hand had touched, such as %s; what is missing is rebuilt from the journal",
 			pipeline.Count(n, "picture"), l.Repaired[0]))
-	}
-	if overruled := l.settings.Overruled(); overruled != nil {
-		lines = append(lines, fmt.Sprintf("the run keeps its own %s, not those of the settings file; to change them, edit %s",
-			strings.Join(overruled, ", "), l.run.Path("run.json")))
 	}
 	lines = append(lines, l.Excluded...)
 	if plan.Waiting > 0 {
@@ -211,6 +209,15 @@ func (l *launch) describe(span pipeline.Span) []string {
 		cost += "; the budget is " + runstore.Dollars(l.settings.Budget)
 	}
 	return append(lines, work, cost)
+}
+
+// overruled words, in one line or none, the settings of the file that the run in dir has its own for.
+func overruled(settings *config.Settings, dir string) []string {
+	if settings.Overruled() == nil {
+		return nil
+	}
+	return []string{fmt.Sprintf("the run keeps its own %s, not those of the settings file; to change them, edit %s",
+		strings.Join(settings.Overruled(), ", "), filepath.Join(dir, "run.json"))}
 }
 
 // large reports whether a person should confirm the cost.

@@ -82,6 +82,9 @@ func (x *Exam) Roles() []config.Role {
 	return []config.Role{config.Solver, config.Judge}
 }
 
+// Model names the model under test, or the judge of diagrams.
+func (x *Exam) Model() string { return x.Settings.Of(x.Roles()[0]).Model }
+
 // A Census counts a dataset's rows before any is paid for.
 type Census struct {
 	Usable  int
@@ -122,7 +125,7 @@ func (x *Exam) MayReplace(dir string, census Census) error {
 	if earlier == nil || earlier.Problems == 0 {
 		return nil
 	}
-	if earlier.Model != x.Settings.Of(x.Roles()[0]).Model {
+	if earlier.Model != x.Model() {
 		return fmt.Errorf("%s holds the score of %s; name a new --run-dir, and `mmforge eval --compare` the two", dir, earlier.Model)
 	}
 	if items, _ := readItems(dir); items != nil && !slices.ContainsFunc(items, func(item Item) bool { return census.keys[item.Key] }) {
@@ -166,17 +169,24 @@ func (x *Exam) Run(ctx context.Context, e *engine.Engine, run *runstore.Run, cen
 			}
 			order++
 			item := Item{Key: keyOf(&row), ID: row.ID, Place: row.Place.String(), Category: row.Category, order: order}
+			if x.Diagrams {
+				item.Instruction = row.Question
+			}
 			earlier, err := run.CallsOf(item.Key)
-			if err == nil && !yield(engine.Job{ID: item.Key, Estimate: cost.Estimate, Started: earlier != nil, Do: func(ctx context.Context, session *engine.Session) error {
+			if err != nil {
+				return err
+			}
+			do := func(ctx context.Context, session *engine.Session) error {
 				err := x.score(ctx, session, &row, item)
 				if err == nil {
 					cost.Add(session.Cost())
 				}
 				return err
-			}}) {
+			}
+			if !yield(engine.Job{ID: item.Key, Estimate: cost.Estimate, Started: earlier != nil, Do: do}) {
 				return stopped
 			}
-			return err
+			return nil
 		})
 	})
 	if !errors.Is(unread, stopped) {

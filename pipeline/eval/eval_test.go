@@ -14,6 +14,7 @@ import (
 
 	"mmforge/corpus/ingest"
 	"mmforge/internal/config"
+	"mmforge/internal/llm"
 	"mmforge/internal/llm/loopback"
 	"mmforge/pipeline/engine"
 	"mmforge/prompts"
@@ -34,9 +35,12 @@ func sit(t *testing.T, dir string, x *Exam, rows []ingest.Row, reply func(loopba
 	must(t, err)
 	defer server.Close()
 	var picture bytes.Buffer
-	must(t, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 32, 32))))
+	must(t, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 32, 32+len(rows)))))
 	settings := config.Defaults()
-	settings.BaseURL, settings.Solver.Model, settings.Judge.Model = server.URL, "solver", "judge"
+	if settings.Judge.Model = "judge"; x.Settings != nil {
+		settings = *x.Settings
+	}
+	settings.BaseURL, settings.Solver.Model = server.URL, "solver"
 	x.Settings, x.Prompts, x.Samples = &settings, prompts.Default(), max(x.Samples, 1)
 	x.Source = func(_ context.Context, visit func(ingest.Row) error) (err error) {
 		for _, row := range rows {
@@ -147,5 +151,62 @@ func TestTwoResultsCompareProblemByProblem(t *testing.T) {
 	// Nine against one: twice the chance of at most one head in ten tosses.
 	if len(c.BetterInB) != 9 || c.BetterInA[0] != "Q-a" || math.Abs(c.P-22.0/1024) > 1e-12 || math.Abs(c.Difference-8.0/12) > 1e-12 {
 		t.Errorf("%+v", c)
+	}
+}
+
+func TestRunningOutOfTokensScoresAsWrongUntilTheCapIsRaised(t *testing.T) {
+	rows := []ingest.Row{{Question: "Q-easy", Answer: "1"}, {Question: "Q-hard", Answer: "1"}}
+	var calls atomic.Int32
+	reply := func(call loopback.Call) loopback.Answer {
+		if calls.Add(1); strings.Contains(call.Text, "Q-hard") && call.MaxTokens < 1000 {
+			return loopback.Answer{Text: "Let me think", Finish: "length", Usage: llm.Usage{Prompt: 9, Completion: call.MaxTokens}}
+		}
+		return loopback.Answer{Text: `\boxed{1}`}
+	}
+	dir, settings := t.TempDir(), config.Defaults()
+	for _, sitting := range []struct{ limit, cutOff, calls int }{{100, 1, 3}, {100, 1, 0}, {1000, 0, 1}, {100, 0, 0}} {
+		calls.Store(0)
+		settings.Solver.MaxTokens = sitting.limit
+		r, err := sit(t, dir, &Exam{Settings: &settings}, rows, reply)
+		if err != nil || r.CutOff != sitting.cutOff || *r.Mean != 1-float64(sitting.cutOff)/2 || int(calls.Load()) != sitting.calls {
+			t.Errorf("%+v: %+v, %v after %d calls", sitting, r, err, calls.Load())
+		}
+	}
+}
+
+func TestAJudgeThatOnlyOneSideHadMakesNoDifference(t *testing.T) {
+	rows := []ingest.Row{{Question: "How many?", Answer: "12"}}
+	judged, unjudged := t.TempDir(), t.TempDir()
+	for dir, x := range map[string]*Exam{judged: {}, unjudged: {NoJudge: true}} {
+		_, err := sit(t, dir, x, rows, func(call loopback.Call) loopback.Answer {
+			return loopback.Answer{Text: map[string]string{"solver": "I count a dozen of them", "judge": "<equal>yes</equal>"}[call.Model]}
+		})
+		must(t, err)
+	}
+	if c, err := Compare(judged, unjudged); err != nil || !c.RulesOnly || c.Difference != 0 {
+		t.Errorf("%+v, %v", c, err)
+	}
+	if c, err := Compare(judged, judged); err != nil || c.RulesOnly || c.MeanA != 1 {
+		t.Errorf("%+v, %v", c, err)
+	}
+}
+
+func TestTwoGeneratorsCompareByInstructionUnderOneJudge(t *testing.T) {
+	inspected := func(judge, met string, rows ...ingest.Row) string {
+		dir, settings := t.TempDir(), config.Defaults()
+		settings.Judge.Model = judge
+		_, err := sit(t, dir, &Exam{Diagrams: true, Settings: &settings}, rows, func(loopback.Call) loopback.Answer {
+			return loopback.Answer{Text: "<constraint>" + met + ": a circle</constraint><spelling>2</spelling><consistency>2</consistency><readability>2</readability>"}
+		})
+		must(t, err)
+		return dir
+	}
+	circle, square := ingest.Row{Question: "Draw a circle."}, ingest.Row{Question: "Draw a square."}
+	before := inspected("judge", "no", circle) // with another number of rows, the pictures differ
+	if c, err := Compare(before, inspected("judge", "yes", square, circle)); err != nil || c.Problems != 1 || c.Difference != 1 {
+		t.Errorf("%+v, %v", c, err)
+	}
+	if _, err := Compare(before, inspected("another", "yes", circle)); err == nil || !strings.Contains(err.Error(), "one --judge-model") {
+		t.Errorf("two judges gave %v", err)
 	}
 }

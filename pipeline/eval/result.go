@@ -5,10 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
 	"os"
 	"path/filepath"
+	"slices"
 
+	"mmforge/internal/config"
 	"mmforge/internal/disk"
 	"mmforge/runstore"
 )
@@ -20,12 +21,14 @@ const (
 
 // An Item is one row's outcome. Its Key is the same in every evaluation of the same row.
 type Item struct {
-	Key      string   `json:"key"`
-	ID       string   `json:"id,omitempty"`
-	Place    string   `json:"place"`
-	Category string   `json:"category,omitempty"`
-	Samples  []Sample `json:"samples"`
-	order    int
+	Key      string `json:"key"`
+	ID       string `json:"id,omitempty"`
+	Place    string `json:"place"`
+	Category string `json:"category,omitempty"`
+	// Instruction is what a diagram was drawn from. Two generators' pictures share it, and no Key.
+	Instruction string   `json:"instruction,omitempty"`
+	Samples     []Sample `json:"samples"`
+	order       int
 }
 
 // mean averages value over the samples that did not fail, and reports whether there were any.
@@ -81,13 +84,15 @@ func scoreOf(items []Item, diagrams bool) (score Score) {
 // A Result is result.json.
 type Result struct {
 	Model string `json:"model"` // under test, or the judge of diagrams
+	Judge string `json:"judge"` // "" if only the rules graded
 	Score
 	Categories map[string]Score `json:"categories"`
 	Samples    int              `json:"samples"`
-	// Right, Wrong, Failed and Unsure count samples. Unsure ones, which only --no-judge leaves, score as wrong.
+	// These count samples. Those that were cut off score as wrong, and so do unsure ones, which only --no-judge leaves.
 	Right        int            `json:"right"`
 	Wrong        int            `json:"wrong"`
 	Unsure       int            `json:"unsure"`
+	CutOff       int            `json:"cut_off"`
 	Failed       int            `json:"failed"`
 	FirstFailure string         `json:"first_failure,omitempty"`
 	NotReached   int            `json:"not_reached"`
@@ -101,13 +106,16 @@ type Result struct {
 
 func (x *Exam) summarise(census Census, spend runstore.Tally) *Result {
 	r := &Result{
-		Model: x.Settings.Of(x.Roles()[0]).Model, Score: scoreOf(x.items, x.Diagrams), Categories: map[string]Score{}, Samples: x.Samples,
+		Model: x.Model(), Score: scoreOf(x.items, x.Diagrams), Categories: map[string]Score{}, Samples: x.Samples,
 		NotReached: census.Usable - len(x.items), Skipped: census.Skipped, Calls: spend.Calls, Cost: spend.Cost(), items: x.items,
+	}
+	if slices.Contains(x.Roles(), config.Judge) {
+		r.Judge = x.Settings.Judge.Model
 	}
 	if spend.Unpriced == 0 {
 		r.CostUSD = &spend.KnownUSD
 	}
-	counters := map[runstore.Verdict]*int{runstore.Right: &r.Right, runstore.Wrong: &r.Wrong, runstore.Unsure: &r.Unsure, Failed: &r.Failed}
+	counters := map[runstore.Verdict]*int{runstore.Right: &r.Right, runstore.Wrong: &r.Wrong, runstore.Unsure: &r.Unsure, CutOff: &r.CutOff, Failed: &r.Failed}
 	categories := map[string][]Item{}
 	for _, item := range x.items {
 		if item.Category != "" {
@@ -150,70 +158,6 @@ func ReadResult(dir string) (*Result, error) {
 		r.Cost = runstore.Dollars(*r.CostUSD)
 	}
 	return r, nil
-}
-
-// A Comparison sets two results side by side, on the problems that both scored.
-type Comparison struct {
-	Problems int     `json:"problems"`
-	Unpaired int     `json:"unpaired"`
-	MeanA    float64 `json:"mean_at_1_a"`
-	MeanB    float64 `json:"mean_at_1_b"`
-	// Difference is B's mean less A's, with the 95% interval of the paired differences.
-	Difference float64    `json:"difference"`
-	Interval   [2]float64 `json:"interval"`
-	// BetterInA and BetterInB name the problems on which they differ. P is the exact two-sided sign test's, which for one sample is McNemar's.
-	BetterInA []string `json:"better_in_a"`
-	BetterInB []string `json:"better_in_b"`
-	P         float64  `json:"p_value"`
-}
-
-// Compare reads two evaluations' folders.
-func Compare(dirA, dirB string) (*Comparison, error) {
-	a, err := readItems(dirA)
-	b, failure := readItems(dirB)
-	if err = cmp.Or(err, failure); err != nil {
-		return nil, err
-	}
-	inA := map[string][]float64{} // a dataset may hold a row twice
-	for i := range a {
-		if share, scored := a[i].mean(rightness); scored {
-			inA[a[i].Key] = append(inA[a[i].Key], share)
-		}
-	}
-	c := &Comparison{BetterInA: []string{}, BetterInB: []string{}}
-	squares := 0.0
-	for i := range b {
-		after, scored := b[i].mean(rightness)
-		if !scored || len(inA[b[i].Key]) == 0 {
-			continue
-		}
-		before := inA[b[i].Key][0]
-		inA[b[i].Key] = inA[b[i].Key][1:]
-		c.Problems, c.MeanA, c.MeanB, squares = c.Problems+1, c.MeanA+before, c.MeanB+after, squares+(after-before)*(after-before)
-		if name := cmp.Or(b[i].ID, b[i].Place); after > before {
-			c.BetterInB = append(c.BetterInB, name)
-		} else if after < before {
-			c.BetterInA = append(c.BetterInA, name)
-		}
-	}
-	if c.Problems == 0 {
-		return nil, fmt.Errorf("%s and %s scored no problem in common; compare two evaluations of one input", dirA, dirB)
-	}
-	n := float64(c.Problems)
-	c.Unpaired, c.MeanA, c.MeanB = len(a)+len(b)-2*c.Problems, c.MeanA/n, c.MeanB/n
-	c.Difference = c.MeanB - c.MeanA
-	reach := 1.96 * math.Sqrt(max(squares-n*c.Difference*c.Difference, 0)/max(n-1, 1)/n)
-	c.Interval, c.P = [2]float64{max(c.Difference-reach, -1), min(c.Difference+reach, 1)}, signTest(len(c.BetterInA), len(c.BetterInB))
-	return c, nil
-}
-
-func signTest(a, b int) float64 {
-	logFactorial := func(n int) float64 { value, _ := math.Lgamma(float64(n + 1)); return value }
-	n, tail := a+b, 0.0
-	for k := range min(a, b) + 1 {
-		tail += math.Exp(logFactorial(n) - logFactorial(k) - logFactorial(n-k) - float64(n)*math.Ln2)
-	}
-	return min(2*tail, 1)
 }
 
 func readItems(dir string) ([]Item, error) {

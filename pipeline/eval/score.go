@@ -4,20 +4,25 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"mmforge/corpus/ingest"
 	"mmforge/internal/answer"
 	"mmforge/internal/config"
+	"mmforge/internal/llm"
 	"mmforge/pipeline"
 	"mmforge/pipeline/engine"
 	"mmforge/prompts"
 	"mmforge/runstore"
 )
 
-// Failed is the verdict of a sample whose call, or whose judge's, failed. It is neither right nor wrong.
-const Failed runstore.Verdict = "failed"
+const (
+	// Failed is the verdict of a sample whose call, or whose judge's, failed. It is neither right nor wrong.
+	Failed runstore.Verdict = "failed"
+	// CutOff is that of a model that kept running out of tokens. It scores as wrong: this happens on the hardest problems,
+	// so leaving them out would flatter the model.
+	CutOff runstore.Verdict = "cut_off"
+)
 
 const (
 	votes = 3
@@ -45,10 +50,11 @@ func (x *Exam) attempt(ctx context.Context, session *engine.Session, row *ingest
 	if err != nil {
 		return Sample{}, err
 	}
-	step, reply := fmt.Sprint("sample ", n+1), ""
+	step := fmt.Sprint("sample ", n+1)
 	q := engine.Question{Role: config.Solver, Stage: Command, Step: step, Instructions: prompt.Instructions, Text: prompt.Text, Picture: picture}
-	if err := session.Ask(ctx, q, func(r engine.Reply) error { reply = r.Text; return nil }); err != nil {
-		return Sample{}, err
+	reply, whole, err := x.ask(ctx, session, q)
+	if err != nil || !whole {
+		return Sample{Verdict: CutOff}, err
 	}
 	given, stated := answer.Extract(reply)
 	sample := Sample{Verdict: runstore.Unsure, GradedBy: runstore.ByRules}
@@ -67,6 +73,27 @@ func (x *Exam) attempt(ctx context.Context, session *engine.Session, row *ingest
 	return sample, err
 }
 
+// ask returns the first whole reply, if the token cap allows one. A sample that ran out stands until the cap is raised.
+func (x *Exam) ask(ctx context.Context, session *engine.Session, q engine.Question) (reply string, whole bool, err error) {
+	if err := session.Earlier(q, func(r engine.Reply) error { whole = whole || r.Fault == ""; return nil }); err != nil {
+		return "", false, err
+	}
+	cutOffs, longest := 0, 0
+	for _, call := range session.Used() {
+		if call.Step == q.Step && call.Fault == llm.Length {
+			cutOffs, longest = cutOffs+1, max(longest, call.CompletionTokens)
+		}
+	}
+	if !whole && cutOffs > 1 && longest >= x.Settings.Of(q.Role).MaxTokens {
+		return "", false, nil
+	}
+	err = session.Ask(ctx, q, func(r engine.Reply) error { reply = r.Text; return nil })
+	if gaveUp, ok := errors.AsType[*engine.GaveUp](err); ok && gaveUp.CutOff() {
+		return "", false, nil
+	}
+	return reply, err == nil, err
+}
+
 // vote asks the judge until one side has a majority of three.
 func (x *Exam) vote(ctx context.Context, session *engine.Session, step, question, reference, given string) (runstore.Verdict, error) {
 	tally := map[runstore.Verdict]int{}
@@ -79,57 +106,6 @@ func (x *Exam) vote(ctx context.Context, session *engine.Session, step, question
 			return grade.Verdict, err
 		}
 	}
-}
-
-// byRules grades by letter where the row is multiple choice and the answer names one, and else by value.
-func byRules(row *ingest.Row, given string) runstore.Verdict {
-	if row.Letter == "" {
-		return runstore.GradeByRules(row.Answer, given).Verdict
-	}
-	chosen := lettersIn(given, row.Options)
-	if chosen == unclear {
-		return runstore.Unsure
-	}
-	if chosen == "" {
-		for i, option := range row.Options {
-			if runstore.GradeByRules(option, given).Verdict == runstore.Right {
-				chosen += string(rune('A' + i))
-			}
-		}
-		if len(chosen) != 1 {
-			return runstore.Unsure
-		}
-	}
-	if chosen == lettersIn(row.Letter, row.Options) {
-		return runstore.Right
-	}
-	return runstore.Wrong
-}
-
-const unclear = "?"
-
-// lettersIn returns, sorted, the options that an answer such as "B", "(B) 30" or "A, C" names; or "", or unclear.
-func lettersIn(given string, options []string) string {
-	given = strings.TrimLeft(strings.NewReplacer(`\textbf`, "", `\text`, "", `\mathrm`, "").Replace(given), "{$* (（")
-	if word, rest, _ := strings.Cut(given, " "); strings.EqualFold(word, "option") || strings.EqualFold(word, "choice") {
-		given = strings.TrimLeft(rest, "{}$* (（")
-	}
-	isOption := func(text string) bool { return len(text) == 1 && text[0] >= 'A' && int(text[0]-'A') < len(options) }
-	if at := strings.IndexAny(given, ".:)）"); at > 0 && isOption(strings.Trim(given[:at], "{} ")) {
-		// What follows must be that option's own text: anything else may be a second choice, or contradict the letter.
-		rest := strings.TrimRight(strings.TrimLeft(given[at:], ".:)）}$* "), "$* ")
-		if own := options[given[0]-'A']; rest == "" || rest == own || runstore.GradeByRules(own, rest).Verdict == runstore.Right {
-			return given[:1]
-		}
-		return unclear
-	}
-	letters := strings.FieldsFunc(given, func(r rune) bool { return strings.ContainsRune(", \n，、{}$*", r) })
-	letters = slices.DeleteFunc(letters, func(word string) bool { return word == "and" })
-	if slices.ContainsFunc(letters, func(letter string) bool { return !isOption(letter) }) {
-		return ""
-	}
-	slices.Sort(letters)
-	return strings.Join(letters, "")
 }
 
 func (x *Exam) inspect(ctx context.Context, session *engine.Session, row *ingest.Row, picture *engine.Picture, n int) (sample Sample, err error) {

@@ -82,7 +82,10 @@ func call(ctx context.Context, client *llm.Client, model *llm.Model, sees bool) 
 }
 
 func (f *Finding) read(o outcome, keyed, sees bool) {
-	accepted := map[bool]string{true: "accepted", false: "none needed"}[keyed]
+	accepted := "none needed"
+	if keyed {
+		accepted = "accepted"
+	}
 	fault, _ := errors.AsType[*llm.Fault](o.err)
 	if o.err != nil && (fault == nil || fault.Kind != llm.Length) {
 		f.Err = o.err
