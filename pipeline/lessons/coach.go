@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"time"
 
+	"mmforge/internal/disk"
 	"mmforge/internal/train"
 	"mmforge/pipeline/engine"
 	"mmforge/pipeline/socratic"
@@ -28,6 +30,9 @@ type Coach struct {
 // Run runs the loop with training, and leaves no server behind.
 func (c *Coach) Run(ctx context.Context, loop *socratic.Loop) error {
 	c.loop, loop.AfterRound = loop, c.afterRound
+	if err := os.MkdirAll(c.dir(1), 0o755); err != nil { // for Coached
+		return engine.StoreFailure(err)
+	}
 	defer c.stopServer()
 	return loop.Run(ctx)
 }
@@ -38,9 +43,14 @@ func (c *Coach) stopServer() {
 	}
 }
 
-func (c *Coach) dir(round int) string { return c.loop.Store().Path(Dir, fmt.Sprint("round-", round)) }
+func (c *Coach) dir(round int) string { return roundDir(c.loop.Store(), round) }
 
-func (c *Coach) afterRound(hard context.Context, round int, _ []runstore.Lesson) (next *socratic.Solver, err error) {
+func roundDir(run *runstore.Run, round int) string { return run.Path(Dir, fmt.Sprint("round-", round)) }
+
+// Coached reports whether a coach has had the run, so that its later rounds are meant for a trained solver.
+func Coached(run *runstore.Run) bool { return disk.Exists(roundDir(run, 1)) }
+
+func (c *Coach) afterRound(hard context.Context, round int) (next *socratic.Solver, err error) {
 	c.stopServer() // training needs its memory
 	ctx, cancel := context.WithCancel(hard)
 	defer cancel()
@@ -53,7 +63,7 @@ func (c *Coach) afterRound(hard context.Context, round int, _ []runstore.Lesson)
 	}()
 	checkpoint, err := c.train(ctx, round, hard.Done())
 	if err == nil && round < c.Rounds {
-		c.say("round %d: serving the trained solver", round)
+		c.loop.Say("round %d: serving the trained solver", round)
 		if c.server, err = train.Serve(ctx, train.ServeOptions{Runtime: c.Options.Runtime, Model: checkpoint.Dir}); err == nil {
 			next = &socratic.Solver{BaseURL: c.server.BaseURL, Model: c.server.Model, Tag: fmt.Sprintf("round-%d-step-%d", round, checkpoint.Step)}
 		}
@@ -66,9 +76,10 @@ func (c *Coach) afterRound(hard context.Context, round int, _ []runstore.Lesson)
 
 func (c *Coach) train(ctx context.Context, round int, abort <-chan struct{}) (train.Checkpoint, error) {
 	options := c.Options
-	if options.Dir, options.Abort = c.dir(round), abort; round > 1 {
-		if _, err := train.Latest(c.dir(round - 1)); err == nil { // an earlier round may have run without --train
-			options.Model = c.dir(round - 1)
+	options.Dir, options.Abort = c.dir(round), abort
+	for before := 1; before < round; before++ {
+		if _, err := train.Latest(c.dir(before)); err == nil { // some rounds may have run without --train
+			options.Model = c.dir(before)
 		}
 	}
 	earlier, _ := train.Metrics(options.Dir) // a new training has none
@@ -77,20 +88,17 @@ func (c *Coach) train(ctx context.Context, round int, abort <-chan struct{}) (tr
 	}
 	// A finished training stands, although the curriculum has grown since.
 	if checkpoint, err := train.Latest(options.Dir); err == nil && len(earlier) > 0 && checkpoint.Step >= earlier[len(earlier)-1].Total {
+		c.loop.Say("round %d: its training is finished, and stands; to train again, remove %s", round, options.Dir)
 		return checkpoint, nil
 	}
 	lesson, err := From(ctx, c.loop.Store(), train.KindSolver, c.TestShare)
 	if err != nil {
 		return train.Checkpoint{}, err
 	}
-	c.say("round %d: training the solver on %d problems; %s", round, lesson.Size(), lesson.LeftOut)
+	c.loop.Say("round %d: training the solver on %d problems; %s", round, lesson.Size(), lesson.LeftOut)
 	checkpoint, err := lesson.Teach(ctx, options)
 	if err == nil {
-		c.say("round %d: the trained solver is in %s", round, checkpoint.Dir)
+		c.loop.Say("round %d: the trained solver is in %s", round, checkpoint.Dir)
 	}
 	return checkpoint, err
-}
-
-func (c *Coach) say(format string, args ...any) {
-	c.loop.Publish(engine.Event{Kind: engine.Notice, Text: fmt.Sprintf(format, args...)})
 }

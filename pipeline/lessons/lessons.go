@@ -39,15 +39,17 @@ func From(ctx context.Context, run *runstore.Run, kind train.Kind, testShare flo
 	if err != nil {
 		return nil, err
 	}
-	l := &Lesson{kind: kind}
+	l, pictures := &Lesson{kind: kind}, map[string]string{}
 	for _, row := range rows {
 		if kind == train.KindSolver && !row.Readable || kind == train.KindGenerator && row.Instruction == "" {
 			continue
 		}
-		picture, err := asModelsSeeIt(run, row.Picture)
-		if err != nil {
-			return nil, err
+		if pictures[row.Picture] == "" {
+			if pictures[row.Picture], err = asModelsSeeIt(run, row.Picture); err != nil {
+				return nil, err
+			}
 		}
+		picture := pictures[row.Picture]
 		if kind == train.KindGenerator {
 			l.drawings = append(l.drawings, train.Drawing{Instruction: row.Instruction, Picture: picture})
 			continue
@@ -58,7 +60,10 @@ func From(ctx context.Context, run *runstore.Run, kind train.Kind, testShare flo
 		}
 		l.problems = append(l.problems, train.Problem{Picture: picture, Instructions: prompt.Instructions, Question: prompt.Text, Answer: row.Answer, Reference: row.Solution})
 	}
-	lacking := map[train.Kind]string{train.KindSolver: "an answer that the rules can grade", train.KindGenerator: "a drawing instruction, which only evolve writes"}[kind]
+	lacking := "an answer that the rules can grade"
+	if kind == train.KindGenerator {
+		lacking = "a drawing instruction, which only evolve writes"
+	}
 	if l.Size() == 0 {
 		return nil, fmt.Errorf("%s has no qualified problem outside its test split with %s; make more, or lower --test-share", run.Dir, lacking)
 	}

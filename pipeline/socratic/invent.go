@@ -40,16 +40,11 @@ func (w *work) invent(ctx context.Context, parentID string, round int) error {
 		Simulated: w.run.Manifest.Simulated, Status: runstore.Qualified, ParentID: parent.ID, RootID: parent.RootID, Round: round,
 	}}
 	c := prompts.Case{Question: parent.Question, Solution: parent.Solution, Answer: parent.Answer, Program: program, Mistake: parent.Mistake}
-	if old, _ := w.run.Result(w.id, runstore.Evolve); ProblemOf(old) != nil && c.Mistake == "" { // a rerun, and the solver has learnt the parent since
-		c.Mistake = ProblemOf(old).Diagnosis
-	}
-	siblings := w.family.childrenOf(parent.ID)
-	for _, m := range siblings[max(len(siblings)-siblingsShown, 0):] {
-		sibling := prompts.Sibling{Question: m.Question, Change: m.Change, Refused: m.refusedFor}
-		if sibling.Refused == "" && (m.ImageID == w.id || m.Decision == runstore.Reject) {
-			sibling.Refused = "a reviewer did not want it"
-		}
-		c.Earlier = append(c.Earlier, sibling)
+	c.Earlier = w.siblings(parent.ID)
+	stored, _ := w.run.Result(w.id, runstore.Evolve)
+	replaced := ProblemOf(stored)           // by a rerun
+	if replaced != nil && c.Mistake == "" { // the solver has learnt the parent since
+		c.Mistake = replaced.Diagnosis
 	}
 	err = w.write(ctx, v, c)
 	if v.ID = runstore.ProblemID(w.id, v.Question); err == nil {
@@ -58,11 +53,27 @@ func (w *work) invent(ctx context.Context, parentID string, round int) error {
 	if err := settle(&v.Problem, err); err != nil {
 		return err
 	}
+	if replaced != nil && replaced.DropKind == "" && v.DropKind == noReply { // the rerun has failed, and what it was to replace stays
+		return &engine.GaveUp{Role: config.Teacher, Cause: errors.New(v.DropReason)}
+	}
 	var picture []byte
 	if v.drawn != nil {
 		v.Image, picture = pictureFile, v.drawn.PNG
 	}
 	return w.store(v.Problem, v.program, "", picture)
+}
+
+// siblings are the parent's latest inventions, as the teacher is told of them.
+func (w *work) siblings(parentID string) (told []prompts.Sibling) {
+	members := w.family.childrenOf(parentID)
+	for _, m := range members[max(len(members)-siblingsShown, 0):] {
+		sibling := prompts.Sibling{Question: m.Question, Change: m.Change, Refused: m.refusedFor}
+		if sibling.Refused == "" && (m.ImageID == w.id || m.Decision == runstore.Reject) {
+			sibling.Refused = "a reviewer did not want it"
+		}
+		told = append(told, sibling)
+	}
+	return told
 }
 
 // write is Analyze and Invent. It ends with a program that runs, and a question that states its givens.

@@ -4,22 +4,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"mmforge/corpus/overlap"
 	"mmforge/internal/config"
-	"mmforge/internal/llm"
 	"mmforge/pipeline"
 	"mmforge/pipeline/engine"
-	"mmforge/prompts"
 	"mmforge/runstore"
 )
 
 // Roles are those that the loop calls.
 var Roles = []config.Role{config.Solver, config.Teacher, config.Verify, config.Judge}
-
-// enoughToLearn is how many kept inventions make their cost a better guide than a guess.
-const enoughToLearn = 10
 
 // A Proposal is a launch that has been checked and costed, and has changed nothing yet.
 type Proposal struct {
@@ -39,7 +35,7 @@ func Propose(ctx context.Context, launch pipeline.Launch) (_ *Proposal, err erro
 	if launch.Simulator != "" { // whose address is never saved
 		settings.ServeLocally(launch.Simulator, config.Roles...)
 	}
-	l := &Loop{run: run, settings: &settings, prompts: prompts.Default(), costs: guess(&settings), open: map[string]string{}}
+	l := &Loop{run: run, settings: &settings, costs: guess(&settings), open: map[string]string{}}
 	l.solver.Store(&Solver{})
 	p := &Proposal{launch: launch, loop: l}
 	if l.matcher, err = overlap.Load(ctx, settings.Exclude...); err != nil {
@@ -56,13 +52,11 @@ func Propose(ctx context.Context, launch pipeline.Launch) (_ *Proposal, err erro
 			return nil, err
 		}
 	}
-	if launch.Prompts != "" {
-		if l.prompts, err = l.prompts.Override(launch.Prompts); err != nil {
-			return nil, err
-		}
+	if l.prompts, err = pipeline.PromptsFor(run, launch.Prompts); err != nil {
+		return nil, err
 	}
 	if needsSeeds && !launch.Once {
-		if l.seeds, err = readSeeds(ctx, &settings); err != nil {
+		if l.seeds, err = readSeeds(ctx, &settings, launch.Simulator != ""); err != nil {
 			return nil, err
 		}
 		p.start = max(p.start, len(l.seeds))
@@ -74,24 +68,13 @@ func Propose(ctx context.Context, launch pipeline.Launch) (_ *Proposal, err erro
 	left := goals[roundsDone(l.state, goals):]
 	if p.Rounds = len(left); p.Rounds > 0 {
 		p.Inventions = max(left[len(left)-1]-p.start, 0)
-		tried := p.start
-		if len(left) > 1 {
-			tried = max(tried, left[len(left)-2])
-		}
-		p.Estimate = l.costs.of(tried, p.Inventions)
-		if kept := p.start - l.state.Seeds; l.state.Seeds > 0 && kept >= enoughToLearn && p.Estimate.Unpriced == "" {
-			each := l.ledger.Funnel().CostUSD[runstore.Evolve.Index()] / float64(kept)
-			p.Estimate = pipeline.Forecast{USD: [3]float64{each}, Measured: [3]bool{true}}.Cost([3]int{p.Inventions})
-		}
+		p.Estimate = p.estimate(left)
 	}
 	return p, nil
 }
 
 func (p *Proposal) readRun() (needsSeeds bool, err error) {
 	l := p.loop
-	if l.prompts, err = pipeline.PromptsOf(l.run); err != nil {
-		return false, err
-	}
 	if l.state, err = l.run.Evolution(); err != nil {
 		return false, err
 	}
@@ -133,12 +116,15 @@ func (p *Proposal) Describe() (lines []string) {
 		return append(lines, p.launch.Dir+": every round is done; for another, add to --sizes")
 	}
 	goals := settings.Evolve.Goals()
-	sizes := strings.ReplaceAll(strings.Trim(fmt.Sprint(goals[len(goals)-p.Rounds:]), "[]"), " ", " → ")
+	var sizes []string
+	for _, size := range goals[len(goals)-p.Rounds:] {
+		sizes = append(sizes, strconv.Itoa(size))
+	}
 	cost := "estimated cost " + p.Estimate.String()
 	if settings.Budget > 0 {
 		cost += "; the budget is " + runstore.Dollars(settings.Budget)
 	}
-	return append(lines, fmt.Sprintf("%s: %s to do, from %s to %s", p.launch.Dir, pipeline.Count(p.Rounds, "round"), pipeline.Count(p.start, "problem"), sizes),
+	return append(lines, fmt.Sprintf("%s: %s to do, from %s to %s", p.launch.Dir, pipeline.Count(p.Rounds, "round"), pipeline.Count(p.start, "problem"), strings.Join(sizes, " → ")),
 		fmt.Sprintf("%s solves, %s teaches, and %s solves blind", settings.Solver.Model, settings.Teacher.Model, settings.Verify.Model), cost)
 }
 
@@ -166,42 +152,6 @@ func (p *Proposal) Start(options engine.Options) (_ *Loop, err error) {
 	l.family = NewFamily(l.run)
 	l.Engine, err = engine.New(l.run, l.settings, options)
 	return l, err
-}
-
-// costs are those of trying one problem and of one invention.
-type costs struct {
-	study, invent engine.Average
-	unpriced      string
-}
-
-// guess assumes that the solver fails half of the problems, and that every other invention needs a repair.
-func guess(settings *config.Settings) *costs {
-	c := &costs{}
-	cost := func(role config.Role, calls float64, prompt, reply int) float64 {
-		price := settings.PriceOf(role)
-		if price == nil {
-			c.unpriced = settings.Of(role).Model
-			return 0
-		}
-		return calls * price.Cost(llm.Usage{Prompt: prompt, Completion: reply})
-	}
-	attempts := float64(settings.Evolve.Attempts+2) / 2
-	c.study.Guess = cost(config.Solver, attempts, 1000, 800) + cost(config.Judge, attempts/10, 600, 500) + cost(config.Teacher, 0.5, 4000, 800)
-	c.invent.Guess = cost(config.Teacher, 2.5, 5000, 1500) + cost(config.Verify, 0.8, 2500, 2500)
-	return c
-}
-
-// of assumes that two inventions in three are kept.
-func (c *costs) of(tried, kept int) pipeline.Estimate {
-	likely := float64(tried)*c.study.Guess + 1.5*float64(kept)*c.invent.Guess
-	return pipeline.Estimate{Low: likely / 3, Likely: likely, High: likely * 3, Guessed: true, Unpriced: c.unpriced}
-}
-
-// RerunCost guesses what rerunning so many pictures costs.
-func RerunCost(settings *config.Settings, pictures int) pipeline.Estimate {
-	c := guess(settings)
-	c.invent.Guess /= 1.5
-	return c.of(0, pictures)
 }
 
 // Seeded reports whether the run has all its seeds, and so reads their source no more.

@@ -8,9 +8,7 @@ package socratic
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -18,7 +16,6 @@ import (
 
 	"mmforge/corpus/overlap"
 	"mmforge/internal/config"
-	"mmforge/pipeline"
 	"mmforge/pipeline/engine"
 	"mmforge/prompts"
 	"mmforge/runstore"
@@ -41,10 +38,9 @@ type Solver struct {
 	Tag string
 }
 
-// A Hook runs after a round, with the curriculum as of that round. Its lessons' paths start at the folder of
-// Run.CurriculumPath. It returns the next round's solver, or nil to keep the present one.
+// A Hook runs after a round, and returns the next round's solver, or nil to keep the present one.
 // A resume calls it again for the last round that was finished, and for no earlier one.
-type Hook func(ctx context.Context, round int, curriculum []runstore.Lesson) (*Solver, error)
+type Hook func(ctx context.Context, round int) (*Solver, error)
 
 // A Loop runs the rounds of one run.
 type Loop struct {
@@ -94,7 +90,8 @@ func (l *Loop) Progress() engine.Progress {
 	return p
 }
 
-func (l *Loop) say(format string, args ...any) {
+// Say tells those who watch.
+func (l *Loop) Say(format string, args ...any) {
 	l.Publish(engine.Event{Kind: engine.Notice, Text: fmt.Sprintf(format, args...)})
 }
 
@@ -149,25 +146,25 @@ func (l *Loop) Run(ctx context.Context) (err error) {
 		if err != nil {
 			return err
 		}
-		if l.say("%s", Describe(round)); !round.Done {
+		if l.Say("%s", describe(round)); !round.Done {
 			break
 		}
 	}
 	return l.save(func(e *runstore.Evolution) { e.Finished = true })
 }
 
-// Describe words a round that has ended.
-func Describe(r runstore.Round) string {
+// describe words a round that has ended.
+func describe(r runstore.Round) string {
 	return strings.TrimSuffix(fmt.Sprintf("round %d: the solver failed %d of %d; %d kept, %d refused; the curriculum has %d. %s",
 		r.Number, r.Failed, r.Tried, r.Kept, r.Refused, r.Reached, r.Note), " ")
 }
 
 func (l *Loop) afterRound(ctx context.Context, number int) error {
-	curriculum, err := l.run.ListCurriculum()
+	_, err := l.run.ListCurriculum()
 	if err != nil || number == 0 || l.AfterRound == nil {
 		return engine.StoreFailure(err)
 	}
-	next, err := l.AfterRound(ctx, number, slices.DeleteFunc(curriculum, func(lesson runstore.Lesson) bool { return lesson.Round > number }))
+	next, err := l.AfterRound(ctx, number)
 	if err != nil || next == nil {
 		return err
 	}
@@ -179,54 +176,4 @@ func (l *Loop) afterRound(ctx context.Context, number int) error {
 func (l *Loop) solverName() string {
 	solver := l.solver.Load()
 	return strings.TrimSuffix(cmp.Or(solver.Model, l.settings.Solver.Model)+"@"+solver.Tag, "@")
-}
-
-// job wraps work on one picture. Work that a service's faults cut short is left open, and ends no other.
-func (l *Loop) job(id string, average *engine.Average, do func(context.Context, *work) error) engine.Job {
-	return engine.Job{ID: id, Estimate: average.Estimate, Do: func(ctx context.Context, session *engine.Session) error {
-		w := &work{Loop: l, session: session, id: id}
-		if latest := l.ledger.Of(id).Latest(runstore.Evolve); latest != nil {
-			w.revision, w.teacher = latest.Revision, latest.Model
-		}
-		err := do(ctx, w)
-		_, unreadable := errors.AsType[engine.Unreadable](err)
-		if _, gaveUp := errors.AsType[*engine.GaveUp](err); gaveUp || unreadable {
-			l.Publish(engine.Event{Kind: engine.LeftOpen, Job: id, Text: err.Error()})
-			l.mu.Lock()
-			defer l.mu.Unlock()
-			l.open[id] = err.Error()
-			return nil
-		}
-		if err == nil {
-			average.Add(session.Cost())
-		}
-		return err
-	}}
-}
-
-// leftOpen words the jobs that could not be finished, among the given ones if there are any.
-func (l *Loop) leftOpen(among ...string) error {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	var ids []string
-	for id := range l.open {
-		if among == nil || slices.Contains(among, id) {
-			ids = append(ids, id)
-		}
-	}
-	if ids == nil {
-		return nil
-	}
-	first := slices.Min(ids)
-	return fmt.Errorf("%s left open (%s: %s); %w", pipeline.Count(len(ids), "problem"), first, l.open[first], engine.ErrWorkLeft)
-}
-
-func (l *Loop) forgetOpen(among ...string) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for id := range l.open {
-		if among == nil || slices.Contains(among, id) {
-			delete(l.open, id)
-		}
-	}
 }

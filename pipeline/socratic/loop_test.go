@@ -340,18 +340,36 @@ func TestARerunReplacesAnInventionAndCanBeTakenBack(t *testing.T) {
 	}
 }
 
+func TestARerunThatGetsNoReplyReplacesNothing(t *testing.T) {
+	c := newClass(t, true, paperChild, prompts.Invention{})
+	run := c.run()
+	id := listing(t, run)[1].ImageID
+	err := c.sit(func(l *Loop, ctx context.Context) error { return l.Rerun(ctx, pipeline.Rerun{Images: []string{id}}) })
+	if !errors.Is(err, engine.ErrWorkLeft) || len(listing(t, run)) != 2 {
+		t.Errorf("%v, leaving %+v", err, problems(t, run)[1])
+	}
+}
+
+func TestSimulatedProblemsSeedNoRealRun(t *testing.T) {
+	c := newClass(t, true, paperChild)
+	c.settings.Evolve.FromRun, c.settings.Evolve.Sizes = c.run().Dir, []int{9}
+	if _, err := Propose(t.Context(), pipeline.Launch{Dir: t.TempDir(), Settings: &c.settings}); err == nil || !strings.Contains(err.Error(), "is simulated") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestAHookReplacesTheSolver(t *testing.T) {
 	c := newClass(t, true, paperChild)
 	c.settings.Evolve.Sizes = []int{2, 3}
-	var seen []string
-	c.hook = func(_ context.Context, round int, curriculum []runstore.Lesson) (*Solver, error) {
-		seen = append(seen, fmt.Sprint(round, len(curriculum)))
+	var seen []int
+	c.hook = func(_ context.Context, round int) (*Solver, error) {
+		seen = append(seen, round)
 		return &Solver{BaseURL: c.url, Model: "tuned", Tag: fmt.Sprint("round ", round)}, nil
 	}
 	all := problems(t, c.run())
 	tuned := slices.DeleteFunc(slices.Clone(c.calls), func(call loopback.Call) bool { return call.Model != "tuned" })
-	if !slices.Equal(seen, []string{"1 2", "2 2"}) || len(tuned) != 4 || all[0].TargetModel != "tuned@round 1" {
-		t.Errorf("the hook saw %q; %d calls went to %s", seen, len(tuned), all[0].TargetModel)
+	if !slices.Equal(seen, []int{1, 2}) || len(tuned) != 4 || all[0].TargetModel != "tuned@round 1" {
+		t.Errorf("the hook saw %v; %d calls went to %s", seen, len(tuned), all[0].TargetModel)
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 
 	"mmforge/internal/config"
@@ -34,42 +33,12 @@ func (l *Loop) Rerun(ctx context.Context, request pipeline.Rerun) error {
 		}))
 	}
 	l.forgetOpen(request.Images...)
-	err := l.Each(ctx, slices.Values(jobs))
+	err := cmp.Or(l.Each(ctx, slices.Values(jobs)), l.leftOpen(request.Images...))
 	for _, id := range request.Images {
 		if m := l.family.member(id); err == nil && m != nil && m.Refusal != "" {
-			l.say("%s is refused: %s", id, m.Refusal)
+			l.Say("%s is refused: %s", id, m.Refusal)
 		}
 	}
 	_, failure := l.run.ListCurriculum()
-	return cmp.Or(err, l.leftOpen(request.Images...), engine.StoreFailure(failure))
-}
-
-// lost returns the pictures that have had a result and now lack it, by round.
-func lost(ledger *runstore.Ledger) map[int][]string {
-	byRound := map[int][]string{}
-	for _, id := range ledger.ImageIDs() {
-		if standing := ledger.Of(id); standing.Lost(runstore.Evolve) {
-			round := standing.Latest(runstore.Evolve).Round
-			byRound[round] = append(byRound[round], id)
-		}
-	}
-	return byRound
-}
-
-// rebuild makes the inventions whose folders are gone again, from the journal, parents first.
-func (l *Loop) rebuild(ctx context.Context) error {
-	byRound := lost(l.ledger)
-	delete(byRound, 0)
-	for _, round := range slices.Sorted(maps.Keys(byRound)) {
-		var jobs []engine.Job
-		for _, id := range byRound[round] {
-			parentID := l.ledger.Of(id).Latest(runstore.Evolve).Input
-			jobs = append(jobs, l.job(id, new(engine.Average), func(ctx context.Context, w *work) error { return w.invent(ctx, parentID, round) }))
-		}
-		if err := l.Each(ctx, slices.Values(jobs)); err != nil {
-			return err
-		}
-	}
-	l.forgetOpen() // one that can't be rebuilt has been reported, and holds up no round
-	return nil
+	return cmp.Or(err, engine.StoreFailure(failure))
 }

@@ -41,9 +41,9 @@ func addSeed(seeds []seed, from runstore.Problem, first bool, picture, program s
 	return append(seeds, seed{p, picture, program})
 }
 
-func readSeeds(ctx context.Context, settings *config.Settings) (seeds []seed, err error) {
+func readSeeds(ctx context.Context, settings *config.Settings, simulated bool) (seeds []seed, err error) {
 	if settings.Evolve.FromRun != "" {
-		seeds, err = seedsOfRun(settings)
+		seeds, err = seedsOfRun(settings, simulated)
 	} else {
 		seeds, err = seedsOfCorpus(ctx, settings)
 	}
@@ -71,52 +71,67 @@ func seedsOfCorpus(ctx context.Context, settings *config.Settings) (seeds []seed
 }
 
 // seedsOfRun takes the problems that qualify in another run, as its reviews have them.
-func seedsOfRun(settings *config.Settings) (seeds []seed, err error) {
+func seedsOfRun(settings *config.Settings, simulated bool) (seeds []seed, err error) {
 	run, err := runstore.Open(settings.Evolve.FromRun)
 	if err != nil {
 		return nil, fmt.Errorf("--from-run: %w", err)
 	}
 	defer run.Close()
+	if run.Manifest.Simulated && !simulated {
+		return nil, fmt.Errorf("%s is simulated, and its problems must not enter a real run; name a real run, or a corpus with --seed-dir", run.Dir)
+	}
 	ledger, err := run.Ledger()
 	if err != nil {
 		return nil, err
 	}
-	ids, draw := ledger.ImageIDs(), fmt.Sprint(settings.Seed)
-	ranks := map[string]string{}
-	for _, id := range ids {
-		ranks[id] = runstore.Fingerprint(draw, id)
-	}
-	slices.SortFunc(ids, func(a, b string) int { return cmp.Compare(ranks[a], ranks[b]) })
 	pictures := 0
-	for _, id := range ids {
-		before := len(seeds)
-		for _, stage := range []runstore.Stage{runstore.Difficulty, runstore.Evolve} {
-			if stamp := ledger.Of(id).Stamp(stage); stamp == nil || stamp.Counts.Qualified == 0 {
-				continue
-			}
-			result, err := run.Result(id, stage)
-			if result == nil {
-				return nil, cmp.Or(err, fmt.Errorf("%s lacks the folder of %s; resume that run first", run.Dir, id))
-			}
-			for _, p := range result.Problems {
-				if !p.Qualifies() || !matches(settings.Category, p.Category) || !matches(settings.Source, p.Source) {
-					continue
-				}
-				program := ""
-				if p.Program != "" {
-					program = filepath.Join(result.Dir, filepath.Base(p.Program))
-				}
-				seeds = addSeed(seeds, p, len(seeds) == before, result.PicturePath(), program)
-			}
+	for _, id := range shuffled(ledger.ImageIDs(), settings.Seed) {
+		own, err := seedsOfPicture(run, ledger.Of(id), id, settings)
+		if err != nil {
+			return nil, err
 		}
-		if len(seeds) > before {
-			if pictures++; !settings.All && pictures == settings.NumImages {
-				break
-			}
+		if seeds = append(seeds, own...); own != nil {
+			pictures++
+		}
+		if !settings.All && pictures == settings.NumImages {
+			break
 		}
 	}
 	if seeds == nil {
 		return nil, fmt.Errorf("%s has no qualified problem to start from; finish it, or start from a corpus with --seed-dir", run.Dir)
+	}
+	return seeds, nil
+}
+
+// shuffled orders the ids by the seed alone, so that a run's further pictures leave the others in their order.
+func shuffled(ids []string, seed uint64) []string {
+	ranks := map[string]string{}
+	for _, id := range ids {
+		ranks[id] = runstore.Fingerprint(fmt.Sprint(seed), id)
+	}
+	slices.SortFunc(ids, func(a, b string) int { return cmp.Compare(ranks[a], ranks[b]) })
+	return ids
+}
+
+func seedsOfPicture(run *runstore.Run, standing runstore.Standing, id string, settings *config.Settings) (seeds []seed, err error) {
+	for _, stage := range []runstore.Stage{runstore.Difficulty, runstore.Evolve} {
+		if stamp := standing.Stamp(stage); stamp == nil || stamp.Counts.Qualified == 0 {
+			continue
+		}
+		result, err := run.Result(id, stage)
+		if result == nil {
+			return nil, cmp.Or(err, fmt.Errorf("%s lacks the folder of %s; resume that run first", run.Dir, id))
+		}
+		for _, p := range result.Problems {
+			if !p.Qualifies() || !matches(settings.Category, p.Category) || !matches(settings.Source, p.Source) {
+				continue
+			}
+			program := ""
+			if p.Program != "" {
+				program = filepath.Join(result.Dir, filepath.Base(p.Program))
+			}
+			seeds = addSeed(seeds, p, seeds == nil, result.PicturePath(), program)
+		}
 	}
 	return seeds, nil
 }
@@ -153,7 +168,7 @@ func (l *Loop) seedChange(s seed) runstore.Change {
 		err = &refusal{kind: inBenchmark, reason: match}
 	}
 	if settle(&s.Problem, err) == nil && err != nil {
-		l.say("left out the seed %s: %s", s.ImageID, s.DropReason)
+		l.Say("left out the seed %s: %s", s.ImageID, s.DropReason)
 	}
 	change := changeOf(s.Problem, string(program), picture)
 	if latest := l.ledger.Of(s.ImageID).Latest(runstore.Evolve); latest != nil {
