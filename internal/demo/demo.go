@@ -23,7 +23,7 @@ import (
 type Options struct {
 	Seed uint64  // varies the choice of problems, the luck and the waits, but never what is true
 	Pace float64 // scales every wait: 1 is lifelike, and 0 is instant, with no failed calls to retry
-	// Evolve has the teacher's loop's solver and blind solve answer every call with their prompts, which a run's roles share.
+	// Evolve plays the teacher's loop's solver and blind solve. Their prompts are the target's and the verifier's, so a call can't tell.
 	Evolve bool
 }
 

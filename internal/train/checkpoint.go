@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+
+	"mmforge/internal/disk"
 )
 
 // markFile is the last thing that a recipe writes into a checkpoint.
@@ -83,11 +85,6 @@ func readJSON(path string, into any) error {
 	return nil
 }
 
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}
-
 // weights are what a recipe loads: a whole model, and perhaps a LoRA on it.
 type weights struct {
 	Base    string `json:"base"`
@@ -105,11 +102,11 @@ func resolve(model string, kind Kind) (weights, error) {
 		return weights{Base: DefaultSolver}, nil
 	case model == "":
 		return weights{Base: DefaultGenerator}, nil
-	case exists(filepath.Join(model, markFile)):
+	case disk.Exists(filepath.Join(model, markFile)):
 		c, err = readCheckpoint(model)
-	case exists(filepath.Join(model, settingsFile)):
+	case disk.Exists(filepath.Join(model, settingsFile)):
 		c, err = Latest(model)
-	case exists(model):
+	case disk.Exists(model):
 		base, err := filepath.Abs(model)
 		return weights{Base: base}, err
 	case filepath.IsAbs(model) || strings.Count(model, "/") > 1 || strings.ContainsAny(model[:1], ".-~") || strings.Contains(model, `\`):

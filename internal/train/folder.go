@@ -13,7 +13,8 @@ import (
 	"strings"
 
 	"github.com/gofrs/flock"
-	"github.com/natefinch/atomic"
+
+	"mmforge/internal/disk"
 )
 
 // What a work folder holds beside its checkpoints.
@@ -86,7 +87,7 @@ func (f *folder) adopt(wanted settings) error {
 	if err != nil {
 		return err
 	}
-	return atomic.WriteFile(path, bytes.NewReader(data))
+	return disk.Replace(path, data)
 }
 
 func (s settings) differences(from settings) string {
@@ -128,7 +129,7 @@ func (f *folder) rewind() error {
 		}
 	}
 	path := filepath.Join(f.dir, metricsFile)
-	if err := atomic.WriteFile(path, &kept); err != nil {
+	if err := disk.Replace(path, kept.Bytes()); err != nil {
 		return err
 	}
 	f.metrics, err = os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)

@@ -12,12 +12,14 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"mmforge/internal/disk"
 )
 
 func (b *bench) wantChildGone() {
 	b.t.Helper()
 	lock := flock.New(filepath.Join(b.Dir, "child.lock"))
-	equal(b.t, exists(lock.Path()), true)
+	equal(b.t, disk.Exists(lock.Path()), true)
 	ctx, cancel := context.WithTimeout(b.t.Context(), 30*time.Second)
 	defer cancel()
 	if _, err := lock.TryLockContext(ctx, time.Millisecond); err != nil {

@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"mmforge/internal/disk"
 )
 
 const pollEvery = 100 * time.Millisecond
@@ -132,7 +134,7 @@ func (s *session) merge(ctx context.Context, w weights) (string, error) {
 		return "", fmt.Errorf("lock the checkpoint: %w", err)
 	}
 	defer func() { _ = lock.Unlock() }()
-	if exists(merged) {
+	if disk.Exists(merged) {
 		return merged, nil
 	}
 	s.status("merging the LoRA into %s", w.Base)

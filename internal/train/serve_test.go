@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"mmforge/internal/disk"
 )
 
 func (b *bench) serve(ctx context.Context, model string) (*Server, error) {
@@ -45,7 +47,7 @@ func TestAnotherModelOnThePortIsNoAnswer(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	go func() {
 		defer cancel()
-		for ctx.Err() == nil && !exists(filepath.Join(b.Dir, "asked")) {
+		for ctx.Err() == nil && !disk.Exists(filepath.Join(b.Dir, "asked")) {
 			time.Sleep(pollEvery)
 		}
 	}()

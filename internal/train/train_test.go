@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"mmforge/internal/disk"
 )
 
 func stepsKept(t *testing.T, dir string) string {
@@ -132,7 +134,7 @@ func TestWorkFolderIsNotShared(t *testing.T) {
 	check(t, os.MkdirAll(theirs, 0o755))
 	_, err := b.solve()
 	refused(t, err, "holds other files")
-	equal(t, exists(theirs), true)
+	equal(t, disk.Exists(theirs), true)
 }
 
 func TestTrainingBuildsOnAnEarlierOne(t *testing.T) {

@@ -3,9 +3,7 @@ package starter
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -16,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"mmforge/corpus"
+	"mmforge/internal/disk"
 	"mmforge/internal/figure"
 )
 
@@ -88,8 +87,8 @@ func Write(dir string, n int) error {
 }
 
 func writeIfAbsent(file, text string) error {
-	if _, err := os.Stat(file); !errors.Is(err, fs.ErrNotExist) {
-		return err
+	if disk.Exists(file) {
+		return nil
 	}
 	if err := os.MkdirAll(filepath.Dir(file), 0o777); err != nil {
 		return err
