@@ -7,15 +7,11 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
 	"mmforge/internal/plain"
 )
-
-// version is set by the release build.
-var version string
 
 // Streams are the process's standard files. Results go to Out, progress to Err.
 type Streams struct {
@@ -53,11 +49,4 @@ func Main(args []string, streams Streams, signals <-chan os.Signal) int {
 	}
 	fmt.Fprintln(streams.Err, "mmforge:", message)
 	return code
-}
-
-func buildVersion() string {
-	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
-		return info.Main.Version
-	}
-	return version
 }

@@ -43,7 +43,7 @@ where the run was submitted. The first Ctrl-C lets calls in flight land.`,
 	flags := addSettingsFlags(cmd, paceFlags)
 	_ = cmd.MarkFlagRequired("temporal")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
-		worker := &cluster.Worker{Log: func(line string) { printLines(cmd.ErrOrStderr(), []string{line}) }}
+		worker := &cluster.Worker{Log: progressTo(cmd)}
 		for _, name := range *names {
 			if !slices.Contains(runstore.Chain, runstore.Stage(name)) {
 				return usagef("--stages has %q; choose among generate, verify and difficulty", name)

@@ -18,15 +18,29 @@ import (
 type coachFlags struct {
 	on    bool
 	coach lessons.Coach
+	own   *pflag.FlagSet // those that mean nothing without --train
 }
 
 func addCoachFlags(f *pflag.FlagSet) *coachFlags {
-	c := &coachFlags{}
+	c := &coachFlags{own: pflag.NewFlagSet("", pflag.ContinueOnError)}
+	c.own.SortFlags = false
 	f.BoolVar(&c.on, "train", false, "after each round, train the solver and serve the result for the next")
-	f.StringVar(&c.coach.Options.Model, "train-model", "", "with --train, the solver's weights: a Hub name or a folder (default: --solver-model)")
-	f.Float64Var(&c.coach.TestShare, "test-share", export.DefaultTestShare, "with --train, the share of seeds whose families are held out for eval")
-	trainingFlags(f, &c.coach.Options, train.KindSolver)
+	c.own.StringVar(&c.coach.Options.Model, "train-model", "", "the solver's weights: a Hub name or a folder (default: --solver-model)")
+	c.own.Float64Var(&c.coach.TestShare, "test-share", export.DefaultTestShare, "the share of seeds whose families are held out for eval")
+	trainingFlags(c.own, &c.coach.Options, train.KindSolver)
+	c.own.VisitAll(func(flag *pflag.Flag) { flag.Usage = "with --train: " + flag.Usage })
+	f.AddFlagSet(c.own)
 	return c
+}
+
+// check refuses a flag that would do nothing, such as --max-tokens by someone who means the solver's cap.
+func (c *coachFlags) check() (err error) {
+	c.own.VisitAll(func(flag *pflag.Flag) {
+		if flag.Changed && !c.on {
+			err = usagef("--%s is a setting of training; add --train, or leave it out", flag.Name)
+		}
+	})
+	return err
 }
 
 func (c *coachFlags) wanted() bool { return c != nil && c.on }

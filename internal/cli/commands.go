@@ -15,10 +15,10 @@ func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "mmforge",
 		Short:         "Forge hard, verified picture math problems for vision-language models",
-		Version:       buildVersion(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
+	addVersion(root)
 	addHome(root)
 	nameChosenFolder(root)
 	hideSwitchValues(root)

@@ -3,6 +3,7 @@ package cli
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -15,7 +16,7 @@ import (
 )
 
 // The demo's size, at which every outcome shows within about twenty seconds.
-const demoPictures, demoConcurrency = 12, 8
+const demoPictures, demoSeeds, demoConcurrency = 12, 10, 8
 
 func demoCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -32,8 +33,9 @@ Nothing leaves the machine, and the costs shown are simulated too. It takes the 
 	cmd.Flag("run-dir").Usage = "the run's folder (default " + runsDir + "/demo_<timestamp>)"
 	evolve := cmd.Flags().Bool("evolve", false, "show the teacher's loop in place of the three stages")
 	cmd.Flag("num-images").DefValue, cmd.Flag("concurrency").DefValue = strconv.Itoa(demoPictures), strconv.Itoa(demoConcurrency)
+	hideFlags(cmd, "api-key", "base-url", "yes")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if *evolve || evolves(flags.dir) {
+		if *evolve || evolves(flags.dir) || slices.ContainsFunc([]string{"rounds", "sizes", "per-failure", "repairs"}, flags.set.Changed) {
 			return runEvolve(cmd, flags, true)
 		}
 		return runStages(cmd, flags, order{dir: flags.dir, span: pipeline.Whole, demo: true})
@@ -44,23 +46,42 @@ Nothing leaves the machine, and the costs shown are simulated too. It takes the 
 // starterPrefix names the temporary folder in which each sitting of a demo draws its corpus anew.
 const starterPrefix = "mmforge-starter-"
 
-// demoDefaults fits the settings to a simulated run, where the command line leaves them open.
+// demoDefaults fits the settings to a new simulated run, where the command line leaves them open.
 // What a settings file says of corpus, size and money was meant for real runs.
-func (f *settingsFlags) demoDefaults(s *config.Settings, isNew bool) {
-	if !isNew {
-		return
-	}
-	for flag, set := range map[string]func(){
-		"seed-dir": func() { s.SeedDir = starterPrefix }, "num-images": func() { s.NumImages = demoPictures },
-		"all": func() {
-			s.All = f.set.Changed("until-qualified") && s.UntilQualified > 0 && !f.set.Changed("num-images")
-		}, "category": func() { s.Category = "" },
-		"source": func() { s.Source = "" }, "exclude": func() { s.Exclude = nil }, "concurrency": func() { s.Concurrency = demoConcurrency },
-		"budget": func() { s.Budget = 0 }, "rpm": func() { s.RPM = 0 }, "tpm": func() { s.TPM = 0 }, "until-qualified": func() { s.UntilQualified = 0 },
-	} {
-		if !f.set.Changed(flag) {
-			set()
+func (f *settingsFlags) demoDefaults(s *config.Settings) {
+	unless := f.unlessGiven
+	unless("seed-dir", func() { s.SeedDir = starterPrefix })
+	unless("num-images", func() { s.NumImages = demoPictures })
+	unless("until-qualified", func() { s.UntilQualified = 0 })
+	unless("all", func() { s.All = s.UntilQualified > 0 && !f.set.Changed("num-images") })
+	unless("category", func() { s.Category = "" })
+	unless("source", func() { s.Source = "" })
+	unless("exclude", func() { s.Exclude = nil })
+	unless("concurrency", func() { s.Concurrency = demoConcurrency })
+	unless("budget", func() { s.Budget = 0 })
+	unless("rpm", func() { s.RPM = 0 })
+	unless("tpm", func() { s.TPM = 0 })
+}
+
+// demoRounds follows demoDefaults for a teacher's run. Its sizes give each round some inventions that are kept and some that are refused.
+func (f *settingsFlags) demoRounds(s *config.Settings) {
+	unless := f.unlessGiven
+	s.Solver.Price, s.Teacher.Price = &config.Price{Input: 0.1, Output: 0.1}, &config.Price{Input: 0.3, Output: 1.2}
+	unless("from-run", func() { s.Evolve.FromRun = "" })
+	unless("num-images", func() { s.NumImages = demoSeeds })
+	unless("concurrency", func() { s.Concurrency = 2 * demoConcurrency })
+	unless("sizes", func() {
+		seeds := len(starter.Seeds())
+		if !s.All {
+			seeds = min(seeds, s.NumImages)
 		}
+		s.Evolve.Sizes = []int{seeds*3/2 + 1, seeds*2 + 2, seeds*5/2 + 3}
+	})
+}
+
+func (f *settingsFlags) unlessGiven(flag string, set func()) {
+	if !f.set.Changed(flag) {
+		set()
 	}
 }
 

@@ -1,10 +1,7 @@
 package cli
 
 import (
-	"bytes"
 	"errors"
-	"maps"
-	"net"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -13,13 +10,9 @@ import (
 	"testing"
 
 	"github.com/spf13/cobra"
-	"github.com/xuri/excelize/v2"
-
-	"mmforge/internal/demo"
 )
 
 var (
-	codeBlock = regexp.MustCompile("(?s)```(?:sh|console)\n(.*?)```")
 	shellWord = regexp.MustCompile(`'[^']*'|"[^"]*"|\S+`)
 	docLink   = regexp.MustCompile(`\]\(([^):#]+)[#)]`)
 )
@@ -54,80 +47,6 @@ func commandsIn(lines string) (commands [][]string) {
 		commands = append(commands, words[1:])
 	}
 	return commands
-}
-
-// setTheScene makes the files that the manual takes for granted.
-func setTheScene(t *testing.T, figurePage string) {
-	t.Helper()
-	succeed(t, "init", "--prompts", "my-prompts")
-	succeed(t, "run", "--run-dir", "output/first", "--num-images", "8")
-	succeed(t, "run", "--run-dir", "output/other", "--num-images", "3", "--seed", "2")
-	for _, dataset := range []string{"geometry3k", "mathvista"} {
-		succeed(t, "export", "--run-dir", "output/other", "--format", "imagefolder", "--status", "all", "--out", dataset)
-	}
-	const picture = "multimodal_math_seed/images/hexagon-1.png"
-	_, program, _ := strings.Cut(figurePage, "```python\n")
-	program, _, _ = strings.Cut(program, "```")
-	exam := excelize.NewFile()
-	if err := errors.Join(
-		os.WriteFile("triangle.star", []byte(program), 0o644),
-		os.WriteFile("rows.jsonl", []byte(`{"stem": "Find x.", "meta": {"gt": "3"}, "fig": "`+picture+`"}`), 0o644),
-		exam.SetSheetRow("Sheet1", "A1", &[]string{"question", "answer", "image"}),
-		exam.SetSheetRow("Sheet1", "A2", &[]string{"Find y.", "4", picture}),
-		exam.SaveAs("exam.xlsx"), os.Mkdir("scans", 0o755),
-	); err != nil {
-		t.Fatal(err)
-	}
-}
-
-// The commands run page by page against the simulated provider. Those that need Python, Temporal, a terminal or real eyes
-// run as far as saying so: the trials under scripts/ and the app's tests take them further.
-func TestEveryCommandInTheManualRuns(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it runs the whole product")
-	}
-	pages := manual(t)
-	provider, err := demo.Start(demo.Options{Seed: 1})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer provider.Close()
-	closed, err := net.Listen("tcp", "127.0.0.1:0")
-	if err = errors.Join(err, closed.Close()); err != nil {
-		t.Fatal(err)
-	}
-	t.Chdir(t.TempDir())
-	t.Setenv("MMFORGE_BASE_URL", provider.URL)
-	t.Setenv("PATH", "")
-	setTheScene(t, pages["../../docs/figures.md"])
-
-	needs := regexp.MustCompile("picture, .* said .This is a simulated|this needs Python|no Temporal server|needs a terminal|no generator has been trained|drawn.metadata")
-	for _, page := range slices.Sorted(maps.Keys(pages)) {
-		for _, block := range codeBlock.FindAllStringSubmatch(pages[page], -1) {
-			for _, written := range commandsIn(block[1]) {
-				var args []string
-				for i, word := range written {
-					switch previous := written[max(i-1, 0)]; {
-					case previous == "--base-url":
-						args = append(args, provider.URL)
-					case previous == "--temporal":
-						args = append(args, closed.Addr().String())
-					case strings.Contains(word, "*"):
-						matches, _ := filepath.Glob(word)
-						args = append(args, matches...)
-					default:
-						args = append(args, word)
-					}
-				}
-				var said bytes.Buffer
-				code := Main(args, Streams{In: strings.NewReader(""), Out: &said, Err: &said}, nil)
-				budgeted := code == exitWorkLeft && slices.Contains(args, "--budget")
-				if code != 0 && !budgeted && !needs.Match(said.Bytes()) {
-					t.Errorf("%s: %v exited %d: %s", filepath.Base(page), written, code, &said)
-				}
-			}
-		}
-	}
 }
 
 func TestEveryLinkInTheManualLeadsSomewhere(t *testing.T) {

@@ -21,6 +21,8 @@ import (
 type drawn struct {
 	File   string `json:"file_name"`
 	Prompt string `json:"prompt"`
+	// Generator is the row's category, so that eval scores each one that has drawn into the folder apart.
+	Generator string `json:"category"`
 }
 
 func drawCommand() *cobra.Command {
@@ -58,16 +60,26 @@ With --run-dir and no instruction, it draws the instructions of the run's test s
 			return usagef("give an instruction, or --run-dir with a run of evolve that has a test split")
 		}
 		if o.Model == "" {
-			if o.Model = latestGenerator(); runDir != "" {
-				o.Model = filepath.Join(runDir, lessons.Dir, string(train.KindGenerator))
-			}
-			if _, err := train.Latest(o.Model); o.Model == "" || err != nil {
+			if o.Model = trainedGenerator(runDir); o.Model == "" {
 				return errors.New("no generator has been trained; run `mmforge train generator --run-dir D`, or name one with --model")
 			}
 		}
 		return draw(cmd, instructions, out, o)
 	}
 	return cmd
+}
+
+// trainedGenerator returns the folder of the run's generator, or with no run of the one trained last; or "".
+func trainedGenerator(runDir string) string {
+	trained := func(dir string) bool { _, err := train.Latest(dir); return err == nil }
+	within := filepath.Join(lessons.Dir, string(train.KindGenerator))
+	if runDir == "" {
+		return newest(filepath.Join(runsDir, "*", within), trained)
+	}
+	if dir := filepath.Join(runDir, within); trained(dir) {
+		return dir
+	}
+	return ""
 }
 
 func draw(cmd *cobra.Command, instructions []string, out string, o train.DrawOptions) error {
@@ -79,17 +91,20 @@ func draw(cmd *cobra.Command, instructions []string, out string, o train.DrawOpt
 	if slices.ContainsFunc(listed, func(d drawn) bool { return d.Prompt == "" }) {
 		return fmt.Errorf("%s is not a listing of drawn pictures; name another folder with --out", listing)
 	}
-	checkpoint, _ := train.Latest(o.Model) // an untrained model has none
+	generator := o.Model
+	if checkpoint, err := train.Latest(o.Model); err == nil { // an untrained model has none
+		generator += fmt.Sprint(" at step ", checkpoint.Step)
+	}
 	var drawings []train.Drawing
 	for _, instruction := range instructions {
 		// Whatever changes the picture is in its name, so that none replaces another.
-		name := runstore.Fingerprint(instruction, fmt.Sprint(o.Model, checkpoint.Step, o.Seed, o.Steps, o.Resolution)) + ".png"
+		name := runstore.Fingerprint(instruction, generator, fmt.Sprint(o.Seed, o.Steps, o.Resolution)) + ".png"
 		drawings = append(drawings, train.Drawing{Instruction: instruction, Picture: filepath.Join(out, name)})
 	}
 	before := len(listed)
-	o.OnStatus = func(line string) { printLines(cmd.ErrOrStderr(), []string{line}) }
+	o.OnStatus = progressTo(cmd)
 	o.OnDrawn = func(d train.Drawing) {
-		if line := (drawn{filepath.Base(d.Picture), d.Instruction}); !slices.Contains(listed, line) {
+		if line := (drawn{filepath.Base(d.Picture), d.Instruction, generator}); !slices.Contains(listed, line) {
 			listed = append(listed, line)
 		}
 		printLines(cmd.OutOrStdout(), []string{d.Picture})

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"maps"
@@ -12,12 +11,6 @@ import (
 	"mmforge/pipeline"
 	"mmforge/pipeline/eval"
 )
-
-func printJSON(out io.Writer, value any) error {
-	encoder := json.NewEncoder(out)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(value)
-}
 
 func printResult(out io.Writer, dir string, r *eval.Result, asJSON bool) error {
 	if asJSON {
@@ -43,9 +36,9 @@ func printResult(out io.Writer, dir string, r *eval.Result, asJSON bool) error {
 		return err
 	}
 	parts := []string{
-		fmt.Sprintf("%d right", r.Right), fmt.Sprintf("%d wrong", r.Wrong), some(int32(r.Unsure), "unsure, scored as wrong"),
-		some(int32(r.CutOff), "out of tokens (--max-tokens), scored as wrong"),
-		some(int32(r.Failed), "failed calls, not scored"), some(int32(r.NotReached), "problems not reached"),
+		fmt.Sprintf("%d right", r.Right), fmt.Sprintf("%d wrong", r.Wrong), some(r.Unsure, "unsure, scored as wrong"),
+		some(r.CutOff, "out of tokens (--max-tokens), scored as wrong"),
+		some(r.Failed, "failed calls, not scored"), some(r.NotReached, "problems not reached"),
 	}
 	for _, reason := range slices.Sorted(maps.Keys(r.Skipped)) {
 		parts = append(parts, fmt.Sprintf("%s skipped (%s)", pipeline.Count(r.Skipped[reason], "row"), reason))
@@ -67,7 +60,7 @@ func printComparison(out io.Writer, a, b string, asJSON bool) error {
 		grading = "both by the rules alone, since they did not have the same judge"
 	}
 	printLines(out, []string{
-		dotted(pipeline.Count(c.Problems, "problem")+" in common", some(int32(c.Unpaired), "scored by only one"), grading),
+		dotted(pipeline.Count(c.Problems, "problem")+" in common", some(c.Unpaired, "scored by only one"), grading),
 		fmt.Sprintf("%s: mean@1 %.3f, better on %d", a, c.MeanA, len(c.BetterInA)),
 		fmt.Sprintf("%s: mean@1 %.3f, better on %d", b, c.MeanB, len(c.BetterInB)),
 		fmt.Sprintf("difference %+.3f (95%% interval %+.3f to %+.3f), paired p = %.3g", c.Difference, c.Interval[0], c.Interval[1], c.P),

@@ -24,11 +24,7 @@ func TestFoldersAndEvaluations(t *testing.T) {
 		t.Fatal(err)
 	}
 	const exam = "eval --no-judge --run-dir before --input "
-	for _, step := range []struct {
-		line string
-		code int
-		want string
-	}{
+	walk(t, []step{
 		{"run --budget 0.001", exitWorkLeft, "the same command with --run-dir output"},
 		{"run --budget 0.001 --run-dir poor", exitWorkLeft, "the same command resumes"},
 		{"run poor", exitUsage, "name the run's folder with --run-dir"},
@@ -44,11 +40,7 @@ func TestFoldersAndEvaluations(t *testing.T) {
 		{"status before --json", 0, `"mean_at_1"`},
 		{"review before", exitError, "is an evaluation"},
 		{"status --help", 0, "--json  "},
-	} {
-		if code, out := invoke(step.line); code != step.code || !strings.Contains(out, step.want) {
-			t.Errorf("%s: exit %d\n%s", step.line, code, out)
-		}
-	}
+	})
 }
 
 func TestAModelNeverJudgesItselfUnasked(t *testing.T) {

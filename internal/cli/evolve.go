@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"mmforge/internal/config"
-	"mmforge/internal/demo/starter"
 	"mmforge/pipeline"
 	"mmforge/pipeline/engine"
+	"mmforge/pipeline/lessons"
 	"mmforge/pipeline/socratic"
 	"mmforge/runstore"
 	"mmforge/tui"
@@ -37,7 +37,12 @@ that the figure measures and a blind solve reaches. On an existing --run-dir it 
 	cmd.MarkFlagsMutuallyExclusive("seed-dir", "from-run")
 	cmd.Flag("num-images").DefValue = "all"
 	flags.coach = addCoachFlags(cmd.Flags())
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return runEvolve(cmd, flags, false) }
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if err := flags.coach.check(); err != nil {
+			return err
+		}
+		return runEvolve(cmd, flags, false)
+	}
 	return cmd
 }
 
@@ -48,63 +53,19 @@ func roundFlags(f *pflag.FlagSet, s *config.Settings) {
 	f.IntVar(&s.Evolve.Repairs, "repairs", s.Evolve.Repairs, "times that the figure engine's error goes back to the teacher")
 }
 
-// manifestOf returns that of the run in dir, or an empty one. Whoever goes on to open the run reports why it can't be.
-func manifestOf(dir string) *runstore.Manifest {
-	if dir != "" {
-		if run, err := runstore.Open(dir); err == nil {
-			_ = run.Close() // it wrote nothing
-			return &run.Manifest
-		}
-	}
-	return &runstore.Manifest{}
-}
-
-func evolves(dir string) bool { return manifestOf(dir).Evolves() }
-
-// demoSizes give each of three rounds some inventions that are kept and some that are refused.
-func demoSizes(seeds int) []int { return []int{seeds*3/2 + 1, seeds*2 + 2, seeds*5/2 + 3} }
-
-const demoSeeds = 10
-
 // proposeRounds is propose for a teacher's run.
 func (f *runFlags) proposeRounds(o order) (*launch, error) {
-	saved, given, adjust := manifestOf(o.dir), f.set.Changed, o.adjust
+	saved, adjust := manifestOf(o.dir), o.adjust
 	isNew := saved.Command == ""
-	if given("from-run") && manifestOf(f.set.Lookup("from-run").Value.String()).Simulated {
+	if f.set.Changed("from-run") && manifestOf(f.set.Lookup("from-run").Value.String()).Simulated {
 		o.demo = true // simulated problems never enter a real run
-	}
-	if o.dir == "" && !o.demo {
-		o.dir = newRunDir(runstore.EvolveCommand)
 	}
 	o.evolve, o.span = true, pipeline.Whole
 	o.adjust = func(s *config.Settings) {
-		if given("sizes") && !given("rounds") {
-			s.Evolve.Rounds = 0
-		}
-		if given("seed-dir") {
-			s.Evolve.FromRun = ""
-		}
-		if given("attempts") && f.set.Lookup("from-run") == nil { // the demo has the flags of run
-			s.Evolve.Attempts = s.Attempts
-		}
-		switch {
-		case !isNew:
-		case o.demo:
-			s.Solver.Price, s.Teacher.Price = &config.Price{Input: 0.1, Output: 0.1}, &config.Price{Input: 0.3, Output: 1.2}
-			if !given("num-images") {
-				s.NumImages = demoSeeds
-			}
-			if !given("concurrency") {
-				s.Concurrency = 2 * demoConcurrency
-			}
-			if !given("sizes") {
-				all := len(starter.Seeds())
-				s.Evolve.Sizes = demoSizes(map[bool]int{false: min(s.NumImages, all), true: all}[s.All])
-			}
-			if !given("from-run") {
-				s.Evolve.FromRun = ""
-			}
-		case !given("num-images"):
+		f.settleRoundFlags(s)
+		if isNew && o.demo {
+			f.demoRounds(s)
+		} else if isNew && !f.set.Changed("num-images") {
 			s.All = true
 		}
 		if adjust != nil {
@@ -115,12 +76,35 @@ func (f *runFlags) proposeRounds(o order) (*launch, error) {
 	if err != nil || isNew {
 		return l, err
 	}
-	if was, is := &saved.Settings, pipeline.Portable(*l.settings); !saved.Simulated && l.rounds.Seeded() && (was.SeedDir != is.SeedDir || was.Evolve.FromRun != is.Evolve.FromRun ||
-		was.All != is.All || was.NumImages != is.NumImages || was.Category != is.Category || was.Source != is.Source) {
-		l.close()
-		return nil, usagef("%s has its seeds already; leave out the flags that choose them, or name a new --run-dir", l.dir)
+	switch {
+	case !saved.Simulated && l.rounds.Seeded() && !sameSeeds(saved.Settings, pipeline.Portable(*l.settings)):
+		err = usagef("%s has its seeds already; leave out the flags that choose them, or name a new --run-dir", l.dir)
+	case !o.rerun && l.rounds.Rounds > 0 && !f.set.Changed("train") && lessons.Coached(l.run):
+		err = fmt.Errorf("%s trains its solver between rounds; resume it with `mmforge evolve --train` and the same training flags, or go on untrained with --train=false", l.dir)
+	default:
+		return l, nil
 	}
-	return l, nil
+	l.close()
+	return nil, err
+}
+
+// settleRoundFlags lets a flag overrule the saved or filed setting that would otherwise contradict it.
+func (f *runFlags) settleRoundFlags(s *config.Settings) {
+	given := f.set.Changed
+	if given("sizes") && !given("rounds") {
+		s.Evolve.Rounds = 0
+	}
+	if given("seed-dir") {
+		s.Evolve.FromRun = ""
+	}
+	if given("attempts") && f.set.Lookup("from-run") == nil { // demo and rerun have the flags of run
+		s.Evolve.Attempts = s.Attempts
+	}
+}
+
+func sameSeeds(a, b config.Settings) bool {
+	return a.SeedDir == b.SeedDir && a.Evolve.FromRun == b.Evolve.FromRun && a.All == b.All && a.NumImages == b.NumImages &&
+		a.Category == b.Category && a.Source == b.Source
 }
 
 func runEvolve(cmd *cobra.Command, flags *runFlags, demo bool) error {
@@ -211,25 +195,4 @@ func (f *runFlags) offerRounds(o tui.Order) (*tui.Offer, error) {
 	}
 	return &tui.Offer{Dir: l.dir, Plan: l.describe(pipeline.Whole), Empty: l.rounds.Empty(), Close: l.close,
 		Start: func() (*tui.Crew, error) { return l.loopCrew(true, (*socratic.Loop).Run) }}, nil
-}
-
-// writeRounds is the part of a status that a teacher's run has in place of the three stages.
-func writeRounds(row func(name string, parts ...string), run *runstore.Run, s *pipeline.Status) {
-	e, c := s.Evolution, s.Funnel.Counts
-	row("seeds", pipeline.Count(e.Seeds, "problem"))
-	for _, r := range e.Rounds {
-		name := fmt.Sprintf("round %d", r.Number)
-		if !r.Done && r.Note == "" {
-			row(name, fmt.Sprintf("under way, towards %d", r.Size))
-			continue
-		}
-		row(name, fmt.Sprintf("solver failed %d of %d", r.Failed, r.Tried), fmt.Sprintf("%d kept", r.Kept), fmt.Sprintf("%d refused", r.Refused), fmt.Sprintf("size %d of %d", r.Reached, r.Size))
-		if r.Note != "" {
-			row("", r.Note)
-		}
-	}
-	row("curriculum", pipeline.Count(int(c.Qualified), "problem"), some(c.Disputed, "disputed"), some(c.Dropped, "dropped"), run.CurriculumPath())
-	if s.State() == "unfinished" {
-		row("left", some(int32(s.Lost), "missing folders"), "`mmforge evolve --run-dir "+run.Dir+"` resumes")
-	}
 }

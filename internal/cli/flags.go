@@ -3,9 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -13,9 +11,6 @@ import (
 	"mmforge/internal/config"
 	"mmforge/runstore"
 )
-
-// runsDir is where runs go, and are looked for, unless --run-dir says otherwise.
-const runsDir = "output"
 
 // A flagGroup binds some of the settings to flags, with their present values as defaults.
 type flagGroup func(*pflag.FlagSet, *config.Settings)
@@ -167,12 +162,9 @@ func (f *settingsFlags) apply(s *config.Settings) (err error) {
 	return err
 }
 
-// newRunDir names a folder under runsDir that no run has yet.
-func newRunDir(prefix string) string {
-	for at := time.Now(); ; at = at.Add(time.Second) {
-		dir := filepath.Join(runsDir, prefix+at.Format("_20060102_150405"))
-		if taken, _ := filepath.Glob(dir); taken == nil {
-			return dir
-		}
+// hideFlags takes out of a command's help the flags that it shares with run, and has no use for.
+func hideFlags(cmd *cobra.Command, names ...string) {
+	for _, name := range names {
+		cmd.Flag(name).Hidden = true
 	}
 }

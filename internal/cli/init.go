@@ -1,10 +1,7 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
@@ -12,6 +9,7 @@ import (
 	"mmforge/corpus"
 	"mmforge/internal/config"
 	"mmforge/internal/demo/starter"
+	"mmforge/internal/disk"
 	"mmforge/prompts"
 )
 
@@ -36,9 +34,9 @@ func initCommand() *cobra.Command {
 			return err
 		}
 		writeNew := func(path, what string, write func() error) error {
-			if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
+			if disk.Exists(path) {
 				fmt.Fprintf(out, "kept %s, which exists already\n", path)
-				return err
+				return nil
 			}
 			err := write()
 			if err == nil {
@@ -49,14 +47,22 @@ func initCommand() *cobra.Command {
 		seeds := len(starter.Seeds())
 		err := writeNew(filepath.Join(seedDir, corpus.SeedFile), fmt.Sprintf("%d seeds with their pictures", seeds), func() error { return starter.Write(seedDir, seeds) })
 		if err == nil {
-			err = writeNew(config.FileName, "every setting, commented out", func() error { return os.WriteFile(config.FileName, config.Example, 0o644) })
+			err = writeNew(config.FileName, "every setting, commented out", func() error { return disk.WriteNew(config.FileName, config.Example) })
 		}
 		if err == nil && promptsDir != "" {
 			err = writeNew(promptsDir, "the prompts, for --prompts", func() error { return prompts.Default().Save(promptsDir) })
 		}
-		if err == nil {
-			fmt.Fprintln(out, "next: set AIHUBMIX_API_KEY, then run `mmforge check` and `mmforge run`")
+		if err != nil {
+			return err
 		}
+		run := "mmforge run"
+		if seedDir != corpus.DefaultDir {
+			run += " --seed-dir " + seedDir
+		}
+		if promptsDir != "" {
+			run += " --prompts " + promptsDir
+		}
+		_, err = fmt.Fprintf(out, "next: set AIHUBMIX_API_KEY, then run `mmforge check` and `%s`\n", run)
 		return err
 	}
 	return cmd

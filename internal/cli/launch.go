@@ -64,6 +64,17 @@ type order struct {
 	adjust func(*config.Settings) // over the flags; may be nil
 }
 
+// command names the one that makes such a run.
+func (o order) command() string {
+	switch {
+	case o.demo:
+		return "demo"
+	case o.evolve:
+		return runstore.EvolveCommand
+	}
+	return "run"
+}
+
 // A launch is an order that has been checked and costed. Whatever becomes of it, it must be closed.
 type launch struct {
 	*pipeline.Proposal
@@ -86,7 +97,7 @@ func (f *runFlags) propose(o order) (_ *launch, err error) {
 		}
 	}()
 	if l.dir == "" {
-		l.dir = newRunDir(map[bool]string{false: "run", true: "demo"}[o.demo])
+		l.dir = newRunDir(o.command())
 	}
 	f.dir = l.dir
 	l.run, err = runstore.Open(l.dir)
@@ -100,8 +111,8 @@ func (f *runFlags) propose(o order) (_ *launch, err error) {
 	}
 	simulated := o.demo || l.run != nil && l.run.Manifest.Simulated
 	l.settings, err = f.load(l.run, func(s *config.Settings) {
-		if simulated {
-			f.demoDefaults(s, l.run == nil)
+		if simulated && l.run == nil {
+			f.demoDefaults(s)
 		}
 		if o.adjust != nil {
 			o.adjust(s)

@@ -27,6 +27,8 @@ picture alone, and resumes leave its result as it is.`,
 	cmd.Flags().StringVar((*string)(&request.Stage), "stage", "", "generate, verify or difficulty; evolve in a run of evolve")
 	cmd.Flags().StringVar(&request.Model, "model", "", "another model for that stage")
 	flags := addRunFlags(cmd)
+	cmd.Flag("run-dir").Usage = "the run's folder"
+	hideFlags(cmd, "num-images", "all", "category", "source", "passes", "until-qualified", "yes")
 	for _, name := range []string{"run-dir", "image", "stage"} {
 		_ = cmd.MarkFlagRequired(name)
 	}

@@ -11,17 +11,16 @@ import (
 
 func reviewCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "review DIR",
+		Use:   "review [DIR]",
 		Short: "Open a run in the app, on its qualified problems",
 		Long: `Opens a run to browse, review and chart it, also while another process is running it.
 It needs a key only if you rerun or resume from there. Press ? for the keys.`,
-		Example: `  mmforge review output/first
+		Example: `  mmforge review
+  mmforge review output/first
   mmforge review --run-dir output/first --graphics braille --theme light`,
-		Args: folderArgument,
 	}
-	dir := cmd.Flags().String("run-dir", "", "the run's folder")
+	dir := addRunToRead(cmd)
 	flags := addSettingsFlags(cmd, lookFlags)
-	_ = cmd.MarkFlagRequired("run-dir")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		run, err := runstore.Open(*dir)
 		if err != nil {
@@ -32,7 +31,7 @@ It needs a key only if you rerun or resume from there. Press ? for the keys.`,
 			return fmt.Errorf("%s is an evaluation, with no problems to review; `mmforge status %[1]s` prints its score, and its items.jsonl has each answer", *dir)
 		}
 		if !hasScreen(cmd) {
-			return fmt.Errorf("review needs a terminal; without one, use `mmforge status --run-dir %s`", *dir)
+			return fmt.Errorf("review needs a terminal; without one, use `mmforge status %s`", *dir)
 		}
 		return flags.openApp(cmd, run.Dir)
 	}

@@ -1,41 +1,17 @@
 package cli
 
 import (
-	"bytes"
 	"context"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 	"testing"
 
-	"mmforge/internal/demo"
-	"mmforge/internal/demo/starter"
 	"mmforge/internal/llm/loopback"
 	"mmforge/runstore"
 )
-
-// invoke runs a command line, and returns its exit code and all that it printed.
-func invoke(line string) (int, string) {
-	var out bytes.Buffer
-	code := Main(strings.Fields(line), Streams{Out: &out, Err: &out}, nil)
-	return code, out.String()
-}
-
-// enterWorkplace moves into a new folder with a corpus of eight pictures, served by the simulated provider.
-func enterWorkplace(t *testing.T) {
-	t.Helper()
-	t.Chdir(t.TempDir())
-	provider, err := demo.Start(demo.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(provider.Close)
-	t.Setenv("MMFORGE_BASE_URL", provider.URL)
-	if err := starter.Write("multimodal_math_seed", 8); err != nil {
-		t.Fatal(err)
-	}
-}
 
 func everyFile() (list string) {
 	_ = filepath.WalkDir(".", func(path string, _ fs.DirEntry, _ error) error {
@@ -48,21 +24,18 @@ func everyFile() (list string) {
 
 func TestRunCommands(t *testing.T) {
 	enterWorkplace(t)
-	for _, step := range []struct {
-		line string
-		code int
-		want string
-	}{
+	walk(t, []step{
+		{"status", exitUsage, "there is no run under output"},
+		{"run --run-dir output/whole --all", 0, "in `mmforge review output/whole`"},
+		{"status", 0, "whole (finished)"},
+		{"demo --sizes 20 --dry-run", 0, "1 round to do"},
+		{"--version", 0, "mmforge 0.1.0-dev (go"},
 		{"run --dry-run --until-qualified 0", 0, "5 pictures to do"},
 		{"run --dry-run --until-qualified 9", 0, "8 pictures to do"},
 		{"run --run-dir poor --budget 0.001", exitWorkLeft, "the next picture would cost about $"},
 		{"run --run-dir first --num-images 1 --per-image 2 --skip-verify", 0, "2 not verified"},
 		{"verify --run-dir first", 0, "verify is stale for 1 picture"},
-	} {
-		if code, out := invoke(step.line); code != step.code || !strings.Contains(out, step.want) {
-			t.Errorf("%s: exit %d\n%s", step.line, code, out)
-		}
-	}
+	})
 
 	busy, err := runstore.Open("poor")
 	if err != nil || busy.Claim() != nil || os.Remove("first/run.json") != nil {
@@ -126,5 +99,14 @@ func TestCheckCommand(t *testing.T) {
 		if code != c.code || !strings.Contains(strings.Join(strings.Fields(out), " "), c.want) || strings.Contains(out, "0123456789") {
 			t.Errorf("%s: exit %d\n%s", c.flags, code, out)
 		}
+	}
+}
+
+func TestABuildInACloneNamesItsCommit(t *testing.T) {
+	got := describeBuild(&debug.BuildInfo{Settings: []debug.BuildSetting{
+		{Key: "vcs.revision", Value: "0123456789abcdef"}, {Key: "vcs.time", Value: "2027-01-02T10:00:00Z"}, {Key: "vcs.modified", Value: "true"},
+	}})
+	if !strings.HasPrefix(got, "commit 0123456 of 2027-01-02, with local changes, go") {
+		t.Error(got)
 	}
 }

@@ -3,8 +3,6 @@ package cli
 import (
 	"fmt"
 	"io"
-	"maps"
-	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -18,19 +16,16 @@ import (
 )
 
 func statusCommand() *cobra.Command {
-	var dir string
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:     "status DIR",
+		Use:     "status [DIR]",
 		Short:   "Print a run's funnel, cost and what is left",
 		Long:    "Prints a run's funnel, its cost by role, the spot check and what a resume would do. It needs no key, and works while the run goes on.\nOf an evaluation, it prints the score.",
-		Example: "  mmforge status output/first\n  mmforge status --run-dir output/first --json",
-		Args:    folderArgument,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return printStatus(cmd, dir, asJSON) },
+		Example: "  mmforge status\n  mmforge status output/first\n  mmforge status --run-dir output/first --json",
 	}
-	cmd.Flags().StringVar(&dir, "run-dir", "", "the run's folder")
+	dir := addRunToRead(cmd)
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	_ = cmd.MarkFlagRequired("run-dir")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return printStatus(cmd, *dir, asJSON) }
 	return cmd
 }
 
@@ -61,28 +56,21 @@ func printStatus(cmd *cobra.Command, dir string, asJSON bool) error {
 	return err
 }
 
+// A rowWriter adds a line to a status: a name, and the parts that are not empty.
+type rowWriter func(name string, parts ...string)
+
 func writeStatus(out io.Writer, run *runstore.Run, s *pipeline.Status) error {
-	c, pictures, total := s.Funnel.Counts, s.Funnel.Pictures, s.Spend.Total
-	state := s.State()
+	state, c := s.State(), s.Funnel.Counts
 	if s.Simulated {
 		state += ", simulated"
 	}
 	fmt.Fprintf(out, "%s (%s)\n", plain.Line(run.Dir), state)
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	row := func(name string, parts ...string) {
-		fmt.Fprintf(table, "  %s\t%s\n", name, dotted(parts...))
-	}
-	done := func(stage runstore.Stage) string {
-		return fmt.Sprintf("%d/%d pictures", pictures[stage.Index()], s.Images)
-	}
+	row := func(name string, parts ...string) { fmt.Fprintf(table, "  %s\t%s\n", name, dotted(parts...)) }
 	if s.Evolution != nil {
 		writeRounds(row, run, s)
 	} else {
-		row("generate", done(runstore.Generate), pipeline.Count(int(c.Generated), "problem"))
-		row("verify", done(runstore.Verify), fmt.Sprintf("%d kept", c.Verified), some(c.Corrected, "corrected"),
-			some(c.VerifySkipped, "not verified"), fmt.Sprintf("%d dropped", c.Dropped))
-		row("difficulty", done(runstore.Difficulty), fmt.Sprintf("%d qualified", c.Qualified), some(c.Disputed, "disputed"), some(c.Solved, "solved"),
-			some(c.TooHard, "too hard"), some(c.Exhausted, "exhausted"), some(c.Unverified, "unverified"), some(c.Undetermined, "undetermined"))
+		writeStages(row, s)
 	}
 	if c.Accepted+c.Rejected > 0 {
 		row("review", fmt.Sprintf("%d accepted", c.Accepted), fmt.Sprintf("%d rejected", c.Rejected))
@@ -90,20 +78,64 @@ func writeStatus(out io.Writer, run *runstore.Run, s *pipeline.Status) error {
 	if c.Sampled > 0 {
 		row("spot check", c.SpotCheck().String())
 	}
+	writeCosts(row, s)
+	writeLeft(row, run, s)
+	if s.State() == "finished" && c.Disputed > 0 {
+		row("next", fmt.Sprintf("settle %s in `mmforge review %s`", pipeline.Count(int(c.Disputed), "dispute"), run.Dir))
+	}
+	return table.Flush()
+}
+
+func writeStages(row rowWriter, s *pipeline.Status) {
+	c := s.Funnel.Counts
+	done := func(stage runstore.Stage) string {
+		return fmt.Sprintf("%d/%d pictures", s.Funnel.Pictures[stage.Index()], s.Images)
+	}
+	row("generate", done(runstore.Generate), pipeline.Count(int(c.Generated), "problem"))
+	row("verify", done(runstore.Verify), fmt.Sprintf("%d kept", c.Verified), some(c.Corrected, "corrected"),
+		some(c.VerifySkipped, "not verified"), fmt.Sprintf("%d dropped", c.Dropped))
+	row("difficulty", done(runstore.Difficulty), fmt.Sprintf("%d qualified", c.Qualified), some(c.Disputed, "disputed"), some(c.Solved, "solved"),
+		some(c.TooHard, "too hard"), some(c.Exhausted, "exhausted"), some(c.Unverified, "unverified"), some(c.Undetermined, "undetermined"))
+}
+
+func writeRounds(row rowWriter, run *runstore.Run, s *pipeline.Status) {
+	e, c := s.Evolution, s.Funnel.Counts
+	row("seeds", pipeline.Count(e.Seeds, "problem"))
+	for _, r := range e.Rounds {
+		name := fmt.Sprintf("round %d", r.Number)
+		if !r.Done && r.Note == "" {
+			row(name, fmt.Sprintf("under way, towards %d", r.Size))
+			continue
+		}
+		row(name, fmt.Sprintf("solver failed %d of %d", r.Failed, r.Tried), fmt.Sprintf("%d kept", r.Kept), fmt.Sprintf("%d refused", r.Refused), fmt.Sprintf("size %d of %d", r.Reached, r.Size))
+		if r.Note != "" {
+			row("", r.Note)
+		}
+	}
+	row("curriculum", pipeline.Count(int(c.Qualified), "problem"), some(c.Disputed, "disputed"), some(c.Dropped, "dropped"), run.CurriculumPath())
+	if s.State() == "unfinished" {
+		row("left", some(s.Lost, "missing folders"), "`mmforge evolve --run-dir "+run.Dir+"` resumes")
+	}
+}
+
+func writeCosts(row rowWriter, s *pipeline.Status) {
+	total := s.Spend.Total
 	cost, each := total.Cost(), ""
 	if s.Budget > 0 {
 		cost += " of " + runstore.Dollars(s.Budget)
 	}
-	if c.Qualified > 0 {
-		each = total.CostEach(int(c.Qualified)) + " a qualified problem"
+	if qualified := int(s.Funnel.Counts.Qualified); qualified > 0 {
+		each = total.CostEach(qualified) + " a qualified problem"
 	}
-	row("cost", cost, each, pipeline.Count(total.Calls, "call"), some(int32(total.Spoiled), "spoiled"), fmt.Sprintf("%.0f%% of input cached", 100*total.CachedShare()))
-	for _, role := range slices.SortedFunc(maps.Keys(s.Spend.Roles), func(a, b string) int {
-		return slices.Index(config.Roles, config.Role(a)) - slices.Index(config.Roles, config.Role(b))
-	}) {
-		tally := s.Spend.Roles[role]
-		row("  "+plain.Line(role), tally.Cost(), pipeline.Count(tally.Calls, "call"), fmt.Sprintf("%d tokens in, %d out", tally.PromptTokens, tally.CompletionTokens))
+	row("cost", cost, each, pipeline.Count(total.Calls, "call"), some(total.Spoiled, "spoiled"), fmt.Sprintf("%.0f%% of input cached", 100*total.CachedShare()))
+	for _, role := range config.Roles {
+		if tally, called := s.Spend.Roles[string(role)]; called {
+			row("  "+string(role), tally.Cost(), pipeline.Count(tally.Calls, "call"), fmt.Sprintf("%d tokens in, %d out", tally.PromptTokens, tally.CompletionTokens))
+		}
 	}
+}
+
+func writeLeft(row rowWriter, run *runstore.Run, s *pipeline.Status) {
 	if s.Left.Pictures > s.Left.Unreadable {
 		row("left", pipeline.Count(s.Left.Pictures, "picture"), stagesLeft(&s.Left))
 		for _, line := range s.Left.Redone() {
@@ -116,20 +148,6 @@ func writeStatus(out io.Writer, run *runstore.Run, s *pipeline.Status) error {
 	for _, trouble := range s.Troubles {
 		row("not done", trouble.ImageID+": "+trouble.Cause)
 	}
-	return table.Flush()
-}
-
-// dotted puts the parts that are not empty on one line.
-func dotted(parts ...string) string {
-	return plain.Line(strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " · "))
-}
-
-// some words a count that is worth a mention only when it is not zero.
-func some(n int32, what string) string {
-	if n == 0 {
-		return ""
-	}
-	return fmt.Sprintf("%d %s", n, what)
 }
 
 func stagesLeft(plan *pipeline.Plan) string {

@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"sync"
 
 	"github.com/spf13/cobra"
@@ -45,17 +43,21 @@ func runtimeFlags(f *pflag.FlagSet, r *train.Runtime) {
 }
 
 func trainingFlags(f *pflag.FlagSet, o *train.SolverOptions, kind train.Kind) {
+	passes, batch, rate := "2", "2", "1e-5, or 1e-6 with --full"
+	if kind == train.KindGenerator {
+		passes, batch, rate = "10", "4", "1e-4"
+	}
 	runtimeFlags(f, &o.Runtime)
-	f.IntVar(&o.Steps, "steps", 0, "optimizer steps in all (default: 2 passes for the solver, 10 for the generator)")
-	f.IntVar(&o.Batch, "batch", 0, "examples a step on each GPU (default: 2 for the solver, 4 for the generator)")
-	f.Float64Var(&o.LearningRate, "learning-rate", 0, "(default: 1e-5 for the solver, 1e-4 for the generator)")
-	f.IntVar(&o.Rank, "rank", 0, "of a new LoRA (default 16)")
+	f.IntVar(&o.Steps, "steps", 0, "optimizer steps in all (default: "+passes+" passes over the examples)")
+	f.IntVar(&o.Batch, "batch", 0, "examples a step on each GPU (default "+batch+")")
+	f.Float64Var(&o.LearningRate, "learning-rate", 0, "the constant learning rate (default "+rate+")")
+	f.IntVar(&o.Rank, "rank", 0, "the rank of a new LoRA (default 16)")
 	f.IntVar(&o.Resolution, "resolution", 0, "a picture's longest side in pixels (default 1024)")
 	f.IntVar(&o.SaveEvery, "save-every", 0, "steps between checkpoints (default 25)")
 	f.IntVar(&o.GPUs, "gpus", 0, "how many GPUs to use (default: all)")
 	if kind == train.KindSolver {
 		f.IntVar(&o.Group, "group", 0, "samples for each problem (default 8)")
-		f.IntVar(&o.MaxTokens, "max-tokens", 0, "of one sample (default 2048)")
+		f.IntVar(&o.MaxTokens, "max-tokens", 0, "the token cap of one sample (default 2048)")
 		f.BoolVar(&o.NoReference, "no-reference", false, "plain GRPO, for comparison: never inject the verified solution")
 		f.BoolVar(&o.Full, "full", false, "train all weights, not a LoRA")
 	}
@@ -95,8 +97,11 @@ func (l *learner) run(cmd *cobra.Command) error {
 		return err
 	}
 	defer run.Close()
-	o := &l.options
-	o.Dir = cmp.Or(o.Dir, run.Path(lessons.Dir, string(l.kind)+map[bool]string{true: "-no-reference"}[o.NoReference]))
+	o, name := &l.options, string(l.kind)
+	if o.NoReference {
+		name += "-no-reference"
+	}
+	o.Dir = cmp.Or(o.Dir, run.Path(lessons.Dir, name))
 	lesson, err := lessons.From(cmd.Context(), run, l.kind, l.testShare)
 	if err != nil {
 		return err
@@ -122,7 +127,7 @@ func (l *learner) run(cmd *cobra.Command) error {
 		return err
 	}
 	if l.headless || !hasScreen(cmd) {
-		o.OnStatus = func(line string) { printLines(cmd.ErrOrStderr(), []string{line}) }
+		o.OnStatus = progressTo(cmd)
 		o.OnStep = func(step train.Step) { o.OnStatus(lessons.Describe(l.kind, step)) }
 		err = work()
 	} else {
@@ -151,16 +156,4 @@ func (l *learner) watch(cmd *cobra.Command, title string, stop, abort func(), wo
 	board.Begin(earlier)
 	l.options.OnStep, l.options.OnStatus = board.Step, board.Status
 	return tui.WatchTraining(cmd.Context(), options, board, stop, abort, work)
-}
-
-// latestGenerator returns the folder of the generator that was trained last under runsDir, or "".
-func latestGenerator() (latest string) {
-	dirs, _ := filepath.Glob(filepath.Join(runsDir, "*", lessons.Dir, string(train.KindGenerator)))
-	var newest os.FileInfo
-	for _, dir := range dirs {
-		if info, err := os.Stat(dir); err == nil && (newest == nil || info.ModTime().After(newest.ModTime())) {
-			latest, newest = dir, info
-		}
-	}
-	return latest
 }
