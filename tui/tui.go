@@ -52,6 +52,8 @@ type Crew struct {
 type Order struct {
 	Dir  string // "" for a new run
 	Demo bool
+	// Evolve makes a new run a teacher's.
+	Evolve bool
 	// Rerun asks for a crew that will only rerun and finish single pictures.
 	Rerun bool
 	// Key, if set, is the main endpoint's from now on.
