@@ -3,13 +3,11 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"mmforge/internal/config"
 	"mmforge/pipeline"
 	"mmforge/pipeline/cluster"
 	"mmforge/runstore"
@@ -86,7 +84,7 @@ func submit(cmd *cobra.Command, flags *runFlags, server *cluster.Server, window 
 	case l.settings.UntilQualified > 0:
 		return usagef("--until-qualified works in one process only; bound a cluster's run with --budget or --num-images")
 	case l.settings.Budget > 0 && l.Estimate.Unpriced != "":
-		return fmt.Errorf("--budget can't be held, since the price of %s is unknown; set its price in %s", l.Estimate.Unpriced, config.FileName)
+		return cluster.Unpriced(l.Estimate.Unpriced)
 	}
 	if goOn, err := flags.announce(l, pipeline.Whole); !goOn {
 		return err

@@ -39,7 +39,7 @@ func (s Server) Dial(ctx context.Context) (client.Client, error) {
 		options.Credentials = client.NewAPIKeyStaticCredentials(key)
 	}
 	var err error
-	if s.TLS || key != "" || s.CA != "" || s.Cert != "" {
+	if s.TLS || key != "" || s.CA+s.Cert+s.CertKey != "" {
 		if options.ConnectionOptions.TLS, err = s.tlsConfig(); err != nil {
 			return nil, err
 		}
@@ -61,7 +61,7 @@ func (s Server) tlsConfig() (*tls.Config, error) {
 			return nil, fmt.Errorf("--temporal-ca: %s is no readable PEM certificate", s.CA)
 		}
 	}
-	if s.Cert != "" {
+	if s.Cert+s.CertKey != "" {
 		pair, err := tls.LoadX509KeyPair(s.Cert, s.CertKey)
 		if err != nil {
 			return nil, fmt.Errorf("--temporal-cert and --temporal-cert-key: %w", err)

@@ -207,6 +207,19 @@ func TestARerunThatIsDeliveredTwiceIsPaidOnce(t *testing.T) {
 	}
 }
 
+func TestARerunWithAnUnpricedModelIsRefusedUnderABudget(t *testing.T) {
+	s := newSite(t, 1)
+	must(t, s.worker.seats.with(s.worker, s.dir, func(forge *pipeline.Forge) error {
+		forge.Settings().Budget = 1 // as the submitter's forge has it
+		remote := &Remote{forge: forge}
+		err := remote.Rerun(t.Context(), pipeline.Rerun{Images: []string{"p0"}, Stage: runstore.Difficulty, Model: "home-grown"})
+		if err == nil || !strings.Contains(err.Error(), "the price of home-grown is unknown") {
+			t.Errorf("got %v", err)
+		}
+		return nil
+	}))
+}
+
 func TestAWorkerThatWasGivenUpForDeadCommitsNothing(t *testing.T) {
 	s := newSite(t, 1)
 	successor, err := runstore.Open(s.dir)

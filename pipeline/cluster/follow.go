@@ -3,16 +3,14 @@ package cluster
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"mmforge/internal/llm"
 	"mmforge/pipeline/engine"
 	"mmforge/runstore"
 )
@@ -128,16 +126,10 @@ func (r *Remote) look(state *view, ended bool, trouble string) error {
 	if p.Done > 0 && !ended {
 		p.ETA = p.Elapsed * time.Duration(p.Total-p.Done) / time.Duration(p.Done)
 	}
-	seen := w.lastError
 	for _, n := range notices {
 		add(&p, &n.Progress)
-		for _, event := range n.Progress.Errors {
-			if event.At.After(seen) && event.At.After(w.since) && event.Kind != engine.Halted {
-				r.Publish(event)
-				w.lastError = slices.MaxFunc([]time.Time{w.lastError, event.At}, time.Time.Compare)
-			}
-		}
 	}
+	r.relayErrors(notices)
 	if p.Cause != "" && p.Cause != w.progress.Cause {
 		r.Publish(engine.Event{Kind: engine.Halted, Text: p.Cause})
 	}
@@ -152,38 +144,39 @@ func (r *Remote) look(state *view, ended bool, trouble string) error {
 	return nil
 }
 
+// relayErrors publishes the workers' errors that are new since the last look. The caller holds the watch's lock.
+func (r *Remote) relayErrors(notices []notice) {
+	w := &r.watch
+	seen := w.lastError
+	for _, n := range notices {
+		for _, event := range n.Progress.Errors {
+			if !event.At.After(seen) || !event.At.After(w.since) || event.Kind == engine.Halted {
+				continue
+			}
+			if r.Publish(event); event.At.After(w.lastError) {
+				w.lastError = event.At
+			}
+		}
+	}
+}
+
 // add counts one worker's progress into the run's. Lanes to one model at one host become one.
 func add(total, worker *engine.Progress) {
 	maps.Copy(total.Jobs, worker.Jobs)
 	for stage, calls := range worker.InFlight {
 		total.InFlight[stage] += calls
 	}
-next:
 	for _, lane := range worker.Lanes {
-		for i := range total.Lanes {
-			if sum := &total.Lanes[i]; sum.Model == lane.Model && sum.Host == lane.Host {
-				sum.InFlight, sum.Waiting, sum.Limit, sum.Ceiling = sum.InFlight+lane.InFlight, sum.Waiting+lane.Waiting, sum.Limit+lane.Limit, sum.Ceiling+lane.Ceiling
-				sum.Why = cmp.Or(sum.Why, lane.Why)
-				continue next
-			}
-		}
-		total.Lanes = append(total.Lanes, lane)
-	}
-}
-
-// readNotices returns those of the workers that have been heard from lately.
-func readNotices(dir string) (notices []notice) {
-	cache := filepath.Join(dir, runstore.CacheDir)
-	entries, _ := os.ReadDir(cache)
-	for _, entry := range entries {
-		info, err := entry.Info()
-		if err != nil || !strings.HasPrefix(entry.Name(), noticePrefix) || time.Since(info.ModTime()) > heartbeatTimeout {
+		at := slices.IndexFunc(total.Lanes, func(other llm.Lane) bool { return other.Model == lane.Model && other.Host == lane.Host })
+		if at < 0 {
+			total.Lanes = append(total.Lanes, lane)
 			continue
 		}
-		var n notice
-		if data, err := os.ReadFile(filepath.Join(cache, entry.Name())); err == nil && json.Unmarshal(data, &n) == nil {
-			notices = append(notices, n)
-		}
+		sum := &total.Lanes[at]
+		sum.InFlight += lane.InFlight
+		sum.Waiting += lane.Waiting
+		sum.Limit += lane.Limit
+		sum.Ceiling += lane.Ceiling
+		sum.Why = cmp.Or(sum.Why, lane.Why)
 	}
-	return notices
 }

@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -9,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"mmforge/internal/disk"
 	"mmforge/pipeline"
 	"mmforge/pipeline/engine"
 	"mmforge/runstore"
@@ -120,35 +118,4 @@ func (s *seats) close() {
 func (s *seat) leave() {
 	close(s.left)
 	_ = s.forge.Leave() // all that it wrote is synced
-}
-
-// A notice is what a worker says of itself in the run folder, so that live detail needs no place in Temporal's history.
-type notice struct {
-	Queues   []string
-	Progress engine.Progress
-}
-
-const (
-	noticePrefix   = "worker-"
-	noticeInterval = time.Second
-)
-
-func (s *seat) announce(w *Worker) {
-	path, _ := s.forge.Store().CachePath(noticePrefix + runstore.Fingerprint(w.name) + ".json")
-	defer os.Remove(path)
-	events := s.forge.Subscribe()
-	for ticks := time.Tick(noticeInterval); ; {
-		select {
-		case <-s.left:
-			return
-		case event := <-events:
-			if event.Kind == engine.LeftOpen {
-				w.Log(fmt.Sprintf("%s left open: %s", event.Job, event.Text))
-			}
-		case <-ticks:
-			if data, err := json.Marshal(notice{w.queues(), s.forge.Progress()}); err == nil {
-				_ = disk.Replace(path, data) // only the dashboard is the poorer without it
-			}
-		}
-	}
 }

@@ -13,6 +13,7 @@ import (
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
 
+	"mmforge/internal/config"
 	"mmforge/pipeline"
 	"mmforge/pipeline/engine"
 	"mmforge/runstore"
@@ -26,6 +27,11 @@ const (
 
 // ErrDetached is what Run returns after Stop: the run goes on without this process.
 var ErrDetached = fmt.Errorf("the run goes on in the cluster; %w watching it", engine.ErrWorkLeft)
+
+// Unpriced is the refusal of a budget for a model with no price. Workers are lent slices of the budget, and don't check this themselves.
+func Unpriced(model string) error {
+	return fmt.Errorf("--budget can't be held, since the price of %s is unknown; set its price in %s", model, config.FileName)
+}
 
 // A Remote is a run in the cluster, as its operator has it.
 type Remote struct {
@@ -64,52 +70,6 @@ func wrap(err error) error {
 		return nil
 	}
 	return fmt.Errorf("asking Temporal: %w", err)
-}
-
-// Staffed fails unless each of the queues, or else each stage, has a worker within a few seconds.
-func (r *Remote) Staffed(ctx context.Context, queues ...string) error {
-	for deadline := time.Now().Add(5 * time.Second); ; time.Sleep(200 * time.Millisecond) {
-		missing, err := r.unstaffed(ctx, queues...)
-		if err != nil || missing == "" {
-			return err
-		}
-		if time.Now().After(deadline) {
-			return errors.New(noWorker(missing))
-		}
-	}
-}
-
-func noWorker(queue string) string {
-	if queue == allStages {
-		return "no worker serves all three stages, as a rerun needs; start one with `mmforge worker --temporal HOST:PORT`"
-	}
-	return fmt.Sprintf("no worker serves the %s stage; start one with `mmforge worker --temporal HOST:PORT --stages %[1]s`", queue)
-}
-
-func (r *Remote) unstaffed(ctx context.Context, queues ...string) (string, error) {
-	if queues == nil {
-		queues = (&Worker{Stages: runstore.Chain}).queues()[:len(runstore.Chain)]
-	}
-	// A worker with no room does not poll, but it says so in the run folder. A poll lasts a minute at most.
-	const pollLife = 90 * time.Second
-	notices := readNotices(r.dir)
-	for _, queue := range queues {
-		if slices.ContainsFunc(notices, func(n notice) bool { return slices.Contains(n.Queues, queue) }) {
-			continue
-		}
-		described, err := r.connection.DescribeTaskQueue(ctx, stageQueue(queue), enums.TASK_QUEUE_TYPE_ACTIVITY)
-		if err != nil {
-			return "", wrap(err)
-		}
-		polled := false
-		for _, poller := range described.GetPollers() {
-			polled = polled || time.Since(poller.GetLastAccessTime().AsTime()) < pollLife
-		}
-		if !polled {
-			return queue, nil
-		}
-	}
-	return "", nil
 }
 
 // Withdraw ends the workflow once its calls in flight have landed, so that the run's settings can change.
@@ -151,6 +111,10 @@ func (r *Remote) Run(ctx context.Context) error {
 
 // Rerun has the workers do a rerun, ahead of the run's other work.
 func (r *Remote) Rerun(ctx context.Context, request pipeline.Rerun) error {
+	role := pipeline.RoleOf(request.Stage)
+	if settings := r.forge.Settings().WithModel(role, request.Model); settings.Budget > 0 && settings.PriceOf(role) == nil {
+		return Unpriced(settings.Of(role).Model)
+	}
 	if request.Stage != runstore.Difficulty {
 		if err := r.Staffed(ctx, allStages); err != nil {
 			return err
