@@ -104,7 +104,7 @@ func (a *launcher) Propose(o tui.Order) (*tui.Offer, error) {
 	if o.Key != "" {
 		a.from.APIKey = o.Key
 	}
-	if evolves(o.Dir) {
+	if o.Evolve || evolves(o.Dir) {
 		return a.flags().offerRounds(o)
 	}
 	l, err := a.flags().propose(order{dir: o.Dir, span: pipeline.Whole, demo: o.Demo, rerun: o.Rerun, adjust: o.Adjust})

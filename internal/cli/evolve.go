@@ -185,7 +185,7 @@ func (l *launch) loopCrew(attended bool, work loopWork) (*tui.Crew, error) {
 
 // offerRounds answers the app's order to resume a teacher's run, or to rerun in it.
 func (f *runFlags) offerRounds(o tui.Order) (*tui.Offer, error) {
-	l, err := f.proposeRounds(order{dir: o.Dir, rerun: o.Rerun, adjust: o.Adjust})
+	l, err := f.proposeRounds(order{dir: o.Dir, demo: o.Demo, rerun: o.Rerun, adjust: o.Adjust})
 	if err != nil {
 		return nil, err
 	}
