@@ -34,7 +34,8 @@ func BenchmarkCall(b *testing.B) {
 			}
 		})
 		b.Run(c.name+"/bare", func(b *testing.B) {
-			body := bytes.Join(splice([]byte(`{"model":"m","stream":true}`), NewClient(Options{}).systemMessage(request.Instructions), &request), nil)
+			form, _ := NewClient(Options{}).formOf(&Model{Name: "m", BaseURL: server.URL}, &request)
+			body := bytes.Join(form.fill(&request), nil)
 			b.ReportAllocs()
 			for b.Loop() {
 				response, err := server.Client().Post(server.URL, "application/json", bytes.NewReader(body))

@@ -12,6 +12,8 @@ import (
 	"time"
 	"unicode"
 
+	"mmforge/internal/llm/wire"
+
 	"github.com/cenkalti/backoff/v5"
 )
 
@@ -26,12 +28,13 @@ type Options struct {
 
 // A Client makes calls to any number of models. It is safe for concurrent use.
 type Client struct {
-	options   Options
-	transport http.RoundTripper
+	options Options
+	wire    *wire.Client
+	post    func(context.Context, *wire.Head, [][]byte) (*http.Response, error) // the wire's, or a simulated network's
 
-	mu             sync.Mutex
-	lanes          map[laneKey]*lane
-	systemMessages map[string][]byte
+	mu    sync.Mutex
+	lanes map[laneKey]*lane
+	forms map[formKey]*form
 }
 
 type laneKey struct{ baseURL, model string }
@@ -42,11 +45,12 @@ func NewClient(o Options) *Client {
 	o.Gap = cmp.Or(o.Gap, 5*time.Minute)
 	o.Patience = cmp.Or(o.Patience, 10*time.Minute)
 	o.MaxReplyBytes = cmp.Or(o.MaxReplyBytes, 8<<20)
-	return &Client{options: o, transport: newTransport(), lanes: map[laneKey]*lane{}, systemMessages: map[string][]byte{}}
+	w := wire.New()
+	return &Client{options: o, wire: w, post: w.Post, lanes: map[laneKey]*lane{}, forms: map[formKey]*form{}}
 }
 
 // Close closes the idle connections. Calls in flight end with their contexts.
-func (c *Client) Close() { (&http.Client{Transport: c.transport}).CloseIdleConnections() }
+func (c *Client) Close() { c.wire.Close() }
 
 // Complete makes one streamed call, and waits out any refusals for speed on the way.
 //
@@ -59,6 +63,10 @@ func (c *Client) Complete(ctx context.Context, m *Model, r Request) (Reply, erro
 	if fault != nil {
 		return unsent, fault
 	}
+	form, err := c.formOf(m, &r)
+	if err != nil {
+		return unsent, &Fault{Kind: Rejected, Model: m.Name, Host: l.host, Message: safeMessage(err.Error(), m.key())}
+	}
 	t := l.newTicket(m, &r)
 	pauses := backoff.ExponentialBackOff{InitialInterval: time.Second, RandomizationFactor: 0.5, Multiplier: 2, MaxInterval: 30 * time.Second}
 	for {
@@ -70,7 +78,7 @@ func (c *Client) Complete(ctx context.Context, m *Model, r Request) (Reply, erro
 			return unsent, err
 		}
 		l.depart(t)
-		reply, fault := c.send(ctx, m, &r)
+		reply, fault := c.send(ctx, m, form, &r)
 		if fault == nil {
 			l.land(t, reply.Usage, nil)
 			return reply, nil

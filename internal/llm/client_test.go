@@ -427,21 +427,3 @@ func TestAFatalFaultEndsTheQueueUnsent(t *testing.T) {
 		t.Errorf("want one call sent of the queue and one after it, got %d", sent.Load())
 	}
 }
-
-func TestHTTP2(t *testing.T) {
-	picture := NewPicture("image/png", make([]byte, 300_000), 1, 1)
-	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		body, _ := io.ReadAll(r.Body)
-		if r.ProtoMajor != 2 || !json.Valid(body) || r.Header.Get("Authorization") != "Bearer "+testKey {
-			t.Errorf("%s brought %d bytes", r.Proto, len(body))
-		}
-		sends(200, soundStream)(w, r)
-	}))
-	server.EnableHTTP2 = true
-	server.StartTLS()
-	defer server.Close()
-	c := NewClient(Options{})
-	defer c.Close()
-	c.transport.(*http.Transport).TLSClientConfig = server.Client().Transport.(*http.Transport).TLSClientConfig.Clone()
-	flood(t, c, &Model{Name: "m", BaseURL: server.URL, APIKey: testKey + "\n", Concurrency: 1}, 4, Request{Picture: picture})
-}

@@ -16,6 +16,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"mmforge/internal/llm/wire"
 )
 
 // These tests run the whole client on synctest's clock, so an hour of traffic takes a moment.
@@ -35,7 +37,7 @@ type provider struct {
 	busy                    time.Duration
 }
 
-func (p *provider) RoundTrip(r *http.Request) (*http.Response, error) {
+func (p *provider) post(ctx context.Context, _ *wire.Head, _ [][]byte) (*http.Response, error) {
 	p.mu.Lock()
 	ok, retryAfter := true, 0
 	if p.admits != nil {
@@ -57,18 +59,18 @@ func (p *provider) RoundTrip(r *http.Request) (*http.Response, error) {
 	p.mu.Unlock()
 	select {
 	case <-time.After(latency):
-	case <-r.Context().Done():
+	case <-ctx.Done():
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.inFlight--
-	return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader(soundStream))}, r.Context().Err()
+	return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader(soundStream))}, ctx.Err()
 }
 
 func (p *provider) client() *Client {
 	p.random, p.start = rand.New(rand.NewPCG(1, 2)), time.Now()
 	c := NewClient(Options{})
-	c.transport = p
+	c.post = p.post
 	return c
 }
 
@@ -332,14 +334,14 @@ func TestNoSlotIsLostToCancelsOrAdmitErrors(t *testing.T) {
 // A script stands in for the network with a stream that is written over time.
 type script func(say func(after time.Duration, text string))
 
-func (s script) RoundTrip(r *http.Request) (*http.Response, error) {
+func (s script) post(ctx context.Context, _ *wire.Head, _ [][]byte) (*http.Response, error) {
 	body, w := io.Pipe()
-	context.AfterFunc(r.Context(), func() { w.CloseWithError(r.Context().Err()) })
+	context.AfterFunc(ctx, func() { w.CloseWithError(ctx.Err()) })
 	go s(func(after time.Duration, text string) {
 		select {
 		case <-time.After(after):
 			_, _ = io.WriteString(w, text)
-		case <-r.Context().Done():
+		case <-ctx.Done():
 		}
 	})
 	return &http.Response{StatusCode: http.StatusOK, Body: body}, nil
@@ -369,7 +371,7 @@ func TestOnlySilenceTimesOut(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				client := NewClient(Options{})
-				client.transport = c.script
+				client.post = c.script.post
 				reply, err := client.Complete(t.Context(), simulated(Model{}), Request{Text: "q"})
 				if kindOf(err) != c.want || reply.Elapsed != c.after || reply.Usage.Prompt == 0 {
 					t.Errorf("got %+v, %v", reply, err)

@@ -4,17 +4,16 @@ package llm
 
 import (
 	"context"
-	"encoding/base64"
 	"errors"
 	"net/netip"
 	"net/url"
 	"strings"
 	"time"
 
-	"github.com/segmentio/encoding/json"
+	"github.com/segmentio/asm/base64"
 )
 
-// A Model is one model at one endpoint, with the settings that its calls carry.
+// A Model is one model at one endpoint, with the settings that its calls carry. It must not change once it is called.
 type Model struct {
 	Name, BaseURL, APIKey string
 	Price                 *Price // nil: unknown
@@ -31,17 +30,18 @@ type Model struct {
 
 // A Picture is an image encoded once, for any number of calls at a time.
 type Picture struct {
-	part   []byte // the JSON of an image_url content part
+	part   []byte // the JSON that opens a list of content parts with an image_url
 	tokens int
 }
 
 // NewPicture encodes data, whose type is mime. The size in pixels serves token estimates.
 func NewPicture(mime string, data []byte, width, height int) *Picture {
-	const opening, closing = `{"type":"image_url","image_url":{"url":`, `"}}`
-	scheme := json.Escape("data:" + mime + ";base64,")
-	part := make([]byte, 0, len(opening)+len(scheme)+base64.StdEncoding.EncodedLen(len(data))+len(closing))
-	part = append(append(part, opening...), scheme[:len(scheme)-1]...)
-	part = append(base64.StdEncoding.AppendEncode(part, data), closing...)
+	const closing = `"}}`
+	opening := append([]byte(`[{"type":"image_url","image_url":{"url":`), quoted("data:"+mime+";base64,")...)
+	opening = opening[:len(opening)-1]
+	part := make([]byte, len(opening)+base64.StdEncoding.EncodedLen(len(data))+len(closing))
+	base64.StdEncoding.Encode(part[copy(part, opening):], data)
+	copy(part[len(part)-len(closing):], closing)
 	return &Picture{part: part, tokens: pictureTokens(width, height)}
 }
 

@@ -1,7 +1,10 @@
 package llm
 
 import (
+	"encoding/json"
+	"fmt"
 	"net/http"
+	"reflect"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -89,6 +92,33 @@ func TestAStreamGivesItsTextOrAFaultWhereverItIsCut(t *testing.T) {
 		text, whole := s.text.String(), want["content"]+"42"
 		if !strings.HasPrefix(whole, text) || fault == nil && (text != whole || s.reasoning.String() != want["reasoning"]) || fault != nil && cut == len(body) {
 			t.Fatalf("got %q, %v", text, fault)
+		}
+	})
+}
+
+func TestAChunkReadsTheSameWhateverCameBefore(t *testing.T) {
+	token := rapid.SampledFrom([]string{`"a"`, `"b c"`, `""`, `"\"content\":\"x"`, `"\\"`, `"\u00e9\n"`, `null`, `"a","refusal":"no"`, `"a" `, `"a`, `7`})
+	shape := rapid.SampledFrom([]string{
+		`{"choices":[{"delta":{"content":%s}}]}`,
+		`{"choices": [{"delta": {"reasoning": %s, "content": null}}]}`,
+		`{"choices":[{"delta":{"reasoning_content":%s},"finish_reason":null}],"usage":null}`,
+		`{"choices":[{"delta":{"content":%s},"finish_reason":"length"}]}`,
+		`{"choices":[{"delta":{"content":%s}}],"usage":{"prompt_tokens":1}}`,
+		`{"note":{"content":%s},"choices":[{"delta":{"content":"a"}}]}`,
+		`{"choices":[{"delta":{"content":"a"},"logprobs":{"content":%s}}]}`,
+		`{"choices":[{"delta":{"reasoning":%s,"reasoning_content":"a"}}]}`,
+	})
+	rapid.Check(t, func(t *rapid.T) {
+		var d decoder
+		for _, shape := range rapid.SliceOf(shape).Draw(t, "shapes") {
+			for _, token := range rapid.SliceOf(token).Draw(t, "tokens") {
+				data := fmt.Appendf(nil, shape, token)
+				var want chunk
+				refusal := json.Unmarshal(data, &want)
+				if got, err := d.decode(data); (err == nil) != (refusal == nil) || err == nil && !reflect.DeepEqual(*got, want) {
+					t.Fatalf("%s: got %+v, %v; want %+v, %v", data, got, err, want, refusal)
+				}
+			}
 		}
 	})
 }

@@ -1,110 +1,121 @@
 package llm
 
 import (
-	"bytes"
 	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"maps"
-	"net"
-	"slices"
+	"net/http"
 
+	"github.com/goccy/go-json"
 	openai "github.com/sashabaranov/go-openai"
-	"github.com/segmentio/encoding/json"
+
+	"mmforge/internal/llm/wire"
 )
 
 const usualCapField = "max_completion_tokens"
 
 func (r *Request) tokenCap(m *Model) int { return cmp.Or(r.MaxTokens, m.MaxTokens) }
 
-// envelope returns the request without its messages, and the fields that go-openai would drop or refuse.
-func envelope(m *Model, r *Request) (openai.ChatCompletionRequest, map[string]any, error) {
-	request := openai.ChatCompletionRequest{
-		Model:           m.Name,
-		ReasoningEffort: m.ReasoningEffort,
-		StreamOptions:   &openai.StreamOptions{IncludeUsage: true},
-	}
-	more := map[string]any{}
-	if m.Temperature != nil {
-		more["temperature"] = *m.Temperature
-	}
-	switch field := cmp.Or(m.TokenCapField, usualCapField); {
-	case r.tokenCap(m) <= 0, m.Extra["max_tokens"] != nil, m.Extra[usualCapField] != nil: // two caps are an error on Ark
-	case field == usualCapField:
-		request.MaxCompletionTokens = r.tokenCap(m)
-	default:
-		more[field] = r.tokenCap(m)
-	}
-	for _, field := range []string{"model", "messages", "stream", "n"} {
-		if _, set := m.Extra[field]; set {
-			return request, nil, fmt.Errorf("extra may not set %q: remove it", field)
-		}
-	}
-	maps.Copy(more, m.Extra)
-	return request, more, nil
+// A form is all that is the same in many requests: go-openai's head and fields, and the instructions.
+type form struct {
+	head    *wire.Head
+	opening []byte // the body, up to the content of the user's message
 }
 
-// overlay returns an encoded envelope with fields set, and without the null that stands for its messages.
-func overlay(object []byte, fields map[string]any) ([]byte, error) {
-	if len(fields) == 0 {
-		return bytes.Replace(object, []byte(`,"messages":null`), nil, 1), nil
-	}
-	var merged map[string]any
-	if err := json.Unmarshal(object, &merged); err != nil {
-		return nil, err
-	}
-	delete(merged, "messages")
-	maps.Copy(merged, fields)
-	return json.Marshal(merged)
+type formKey struct {
+	model        *Model
+	tokenCap     int
+	instructions string
 }
 
-// splice puts the messages into an encoded envelope. The system message and the picture,
-// which many calls share, stay where they are as pieces of their own.
-func splice(envelope, system []byte, r *Request) net.Buffers {
-	b := make([]byte, 0, len(envelope)+len(r.Text)+len(r.Text)/8+128)
-	b = append(append(b, envelope[:len(envelope)-1]...), `,"messages":[`...)
-	user := len(b)
-	b = append(b, `{"role":"user","content":`...)
-	if r.Picture == nil {
-		b = append(json.AppendEscape(b, r.Text, 0), `}]}`...)
-		return net.Buffers{b[:user], system, b[user:]}
-	}
-	b = append(b, '[')
-	picture := len(b)
-	if r.Text != "" {
-		b = append(b, `,{"type":"text","text":`...)
-		b = append(json.AppendEscape(b, r.Text, 0), '}')
-	}
-	b = append(b, `]}]}`...)
-	return net.Buffers{b[:user], system, b[user:picture], r.Picture.part, b[picture:]}
-}
-
-// systemMessage returns the instructions as an encoded message with its comma. A run has few of them.
-func (c *Client) systemMessage(instructions string) []byte {
-	const kept = 64
+// formOf builds each form once. A run has few of them.
+func (c *Client) formOf(m *Model, r *Request) (*form, error) {
+	const kept = 256
+	key := formKey{m, r.tokenCap(m), r.Instructions}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	message := c.systemMessages[instructions]
-	if message == nil && instructions != "" {
-		if len(c.systemMessages) == kept {
-			clear(c.systemMessages)
+	if known := c.forms[key]; known != nil {
+		return known, nil
+	}
+	request, fields, err := envelope(m, key.tokenCap)
+	if err != nil {
+		return nil, err
+	}
+	opening, err := json.Marshal(fields)
+	if err != nil {
+		return nil, fmt.Errorf("extra can't be sent as JSON: %w", err)
+	}
+	opening = append(opening[:len(opening)-1], `,"messages":[`...)
+	if r.Instructions != "" {
+		opening = fmt.Appendf(opening, `{"role":"system","content":%s},`, quoted(r.Instructions))
+	}
+	head, err := c.wire.Prepare(request)
+	if err != nil {
+		return nil, err
+	}
+	if len(c.forms) == kept {
+		clear(c.forms)
+	}
+	c.forms[key] = &form{head, append(opening, `{"role":"user","content":`...)}
+	return c.forms[key], nil
+}
+
+// fill returns a request's body. What many calls share stays where it is, as pieces of their own.
+func (f *form) fill(r *Request) [][]byte {
+	switch {
+	case r.Picture == nil:
+		return [][]byte{f.opening, quoted(r.Text), []byte(`}]}`)}
+	case r.Text == "":
+		return [][]byte{f.opening, r.Picture.part, []byte(`]}]}`)}
+	}
+	return [][]byte{f.opening, r.Picture.part, []byte(`,{"type":"text","text":`), quoted(r.Text), []byte(`}]}]}`)}
+}
+
+// quoted returns text as a JSON string.
+func quoted(text string) []byte {
+	encoded, _ := json.MarshalOf(text, json.DisableHTMLEscape()) // any string can be encoded
+	return encoded
+}
+
+// envelope has go-openai check, address, sign and encode a request with no messages.
+// The fields are those of its body, with the ones that go-openai would drop or refuse.
+func envelope(m *Model, tokenCap int) (*http.Request, map[string]any, error) {
+	for _, field := range []string{"model", "messages", "stream", "n"} {
+		if _, set := m.Extra[field]; set {
+			return nil, nil, fmt.Errorf("extra may not set %q: remove it", field)
 		}
-		message = append(json.AppendEscape([]byte(`{"role":"system","content":`), instructions, 0), `},`...)
-		c.systemMessages[instructions] = message
 	}
-	return message
+	var hook capture
+	config := openai.DefaultConfig(m.key())
+	config.BaseURL, config.HTTPClient = m.endpoint(), &hook
+	_, err := openai.NewClientWithConfig(config).CreateChatCompletionStream(context.Background(), openai.ChatCompletionRequest{
+		Model: m.Name, ReasoningEffort: m.ReasoningEffort, StreamOptions: &openai.StreamOptions{IncludeUsage: true},
+	})
+	if hook.request == nil {
+		return nil, nil, err
+	}
+	hook.request.Header.Set("User-Agent", "mmforge")
+	var fields map[string]any
+	if err := json.NewDecoder(hook.request.Body).Decode(&fields); err != nil {
+		return nil, nil, err
+	}
+	delete(fields, "messages")
+	if m.Temperature != nil {
+		fields["temperature"] = *m.Temperature
+	}
+	if tokenCap > 0 && m.Extra["max_tokens"] == nil && m.Extra[usualCapField] == nil { // two caps are an error on Ark
+		fields[cmp.Or(m.TokenCapField, usualCapField)] = tokenCap
+	}
+	maps.Copy(fields, m.Extra)
+	return hook.request, fields, nil
 }
 
-// A body is a request body in pieces.
-type body struct{ net.Buffers }
+// A capture is an HTTP client for go-openai that keeps the request, unsent.
+type capture struct{ request *http.Request }
 
-func newBody(pieces net.Buffers) *body { return &body{slices.Clone(pieces)} }
-
-// size returns the bytes that are left to read.
-func (b *body) size() (n int64) {
-	for _, piece := range b.Buffers {
-		n += int64(len(piece))
-	}
-	return n
+func (c *capture) Do(request *http.Request) (*http.Response, error) {
+	c.request = request
+	return nil, errors.ErrUnsupported
 }
-
-func (*body) Close() error { return nil }

@@ -12,7 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	openai "github.com/sashabaranov/go-openai"
+	"mmforge/internal/llm/wire"
 )
 
 const (
@@ -21,15 +21,10 @@ const (
 	drainWait     = 500 * time.Millisecond // for the end of the body after [DONE], which frees the connection
 )
 
-// An exchange is one request and its response. go-openai addresses, signs and encodes the request,
-// and the exchange is its HTTP client. The stream is read here, since go-openai's reader loses
+// An exchange is one request and its response. The stream is read here, since go-openai's reader loses
 // errors and headers, has no size limit and runs three regular expressions on each line.
 type exchange struct {
-	client  *Client
-	request *Request
-	fields  map[string]any // to add to the request
-
-	posted   bool
+	client   *Client
 	response *http.Response
 	stream   stream
 
@@ -40,35 +35,33 @@ type exchange struct {
 }
 
 // send makes one exchange. The fault's message is still as the server sent it.
-func (c *Client) send(ctx context.Context, m *Model, r *Request) (Reply, *Fault) {
+func (c *Client) send(ctx context.Context, m *Model, f *form, r *Request) (Reply, *Fault) {
 	start := time.Now()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	e := &exchange{client: c, request: r, lastToken: start, stream: stream{limit: c.options.MaxReplyBytes}}
+	e := &exchange{client: c, lastToken: start, stream: stream{limit: c.options.MaxReplyBytes}}
 	e.watchdog = time.AfterFunc(c.options.FirstToken, func() {
 		e.timedOut.Store(true)
 		cancel()
 	})
 	defer e.watchdog.Stop()
 
-	fault := e.run(ctx, m)
+	fault := e.run(ctx, f.head, f.fill(r))
 	if fault != nil && fault.Kind == Throttled && e.stream.tokens > 0 {
 		fault.Kind = Server // part of a reply was paid for, so the caller must see it
 	}
 	// A server that took the request charges for it, even if we hung up before it answered.
 	refused := e.response != nil && e.response.StatusCode >= http.StatusMultipleChoices
-	charged := e.stream.chunks > 0 || e.posted && !refused && ctx.Err() != nil
+	charged := e.stream.chunks > 0 || !refused && ctx.Err() != nil
 	reply := e.stream.reply(m, r, charged)
 	reply.Elapsed = time.Since(start)
 	return reply, fault
 }
 
-func (e *exchange) run(ctx context.Context, m *Model) *Fault {
-	err := e.open(ctx, m)
-	switch {
-	case e.response != nil:
-	case !e.posted:
-		return &Fault{Kind: Rejected, Message: err.Error()}
+func (e *exchange) run(ctx context.Context, head *wire.Head, body [][]byte) *Fault {
+	var err error
+	switch e.response, err = e.client.post(ctx, head, body); { //nolint:bodyclose // closed below
+	case err == nil:
 	case e.timedOut.Load():
 		return e.silence()
 	case hungUp(err):
@@ -99,43 +92,6 @@ func hungUp(err error) bool {
 	}
 	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
 }
-
-func (e *exchange) open(ctx context.Context, m *Model) error {
-	request, fields, err := envelope(m, e.request)
-	if err != nil {
-		return err
-	}
-	e.fields = fields
-	config := openai.DefaultConfig(m.key())
-	config.BaseURL, config.HTTPClient = m.endpoint(), e
-	_, err = openai.NewClientWithConfig(config).CreateChatCompletionStream(ctx, request)
-	return err
-}
-
-// Do splices the messages into go-openai's request, sends it, and keeps the response.
-func (e *exchange) Do(request *http.Request) (*http.Response, error) {
-	encoded, err := io.ReadAll(request.Body)
-	if err != nil {
-		return nil, err
-	}
-	if encoded, err = overlay(encoded, e.fields); err != nil {
-		return nil, fmt.Errorf("extra can't be sent as JSON: %w", err)
-	}
-	pieces := splice(encoded, e.client.systemMessage(e.request.Instructions), e.request)
-	body := newBody(pieces)
-	request.Body, request.ContentLength = body, body.size()
-	request.GetBody = func() (io.ReadCloser, error) { return newBody(pieces), nil }
-	request.Header.Set("User-Agent", "mmforge")
-
-	e.posted = true
-	if e.response, err = e.client.transport.RoundTrip(request); err != nil {
-		return nil, err
-	}
-	return nil, errKept
-}
-
-// errKept ends go-openai's part, before it sets up a reader that nobody would use.
-var errKept = errors.New("the exchange has kept the response")
 
 // Read reads the response under the watchdog. Keep-alives bridge a gap between tokens,
 // but for no longer than the wait for the first one.

@@ -4,48 +4,14 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
-	stdjson "encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
 	"sync"
 
-	"github.com/segmentio/encoding/json"
+	"github.com/goccy/go-json"
 )
-
-// A chunk is one event of a stream, or a whole reply from a server that does not stream.
-type chunk struct {
-	Choices []choice        `json:"choices"`
-	Usage   *statedUsage    `json:"usage"`
-	Error   json.RawMessage `json:"error"`
-}
-
-type choice struct {
-	Delta   delta           `json:"delta"`
-	Message delta           `json:"message"`
-	Finish  string          `json:"finish_reason"`
-	Error   json.RawMessage `json:"error"`
-}
-
-type delta struct {
-	Content          string `json:"content"`
-	ReasoningContent string `json:"reasoning_content"`
-	Reasoning        string `json:"reasoning"`
-	Refusal          string `json:"refusal"`
-}
-
-type statedUsage struct {
-	Prompt        int `json:"prompt_tokens"`
-	Completion    int `json:"completion_tokens"`
-	PromptDetails struct {
-		Cached int `json:"cached_tokens"`
-	} `json:"prompt_tokens_details"`
-	CompletionDetails struct {
-		Reasoning int `json:"reasoning_tokens"`
-	} `json:"completion_tokens_details"`
-	Cost any `json:"cost"` // OpenRouter's is a number
-}
 
 // A stream gathers a reply from server-sent events.
 type stream struct {
@@ -57,8 +23,7 @@ type stream struct {
 	usage                    *statedUsage
 	done                     bool // [DONE] came
 
-	chunk  chunk
-	choice [1]choice // chunk.Choices, reused
+	decoder decoder
 }
 
 const lineBufferSize = 8 << 10
@@ -121,18 +86,19 @@ func (s *stream) take(data []byte) *Fault {
 	if s.done = string(data) == "[DONE]"; s.done || len(data) == 0 {
 		return nil
 	}
-	if err := s.decode(data); err != nil {
+	chunk, err := s.decoder.decode(data)
+	if err != nil {
 		if s.finish != "" { // only the usage is lost
 			return nil
 		}
 		return &Fault{Kind: Broken, Message: "a part of it is not the JSON of a chat completion"}
 	}
-	if u := s.chunk.Usage; u != nil && u.Prompt >= 0 && u.Completion >= 0 && u.Prompt+u.Completion > 0 {
+	if u := chunk.Usage; u != nil && u.Prompt >= 0 && u.Completion >= 0 && u.Prompt+u.Completion > 0 {
 		s.usage = u
 	}
-	failure := s.chunk.Error
-	if len(s.chunk.Choices) > 0 {
-		c := &s.chunk.Choices[0]
+	failure := chunk.Error
+	if len(chunk.Choices) > 0 {
+		c := &chunk.Choices[0]
 		s.chunks++
 		if c.Delta == (delta{}) && s.tokens == 0 {
 			c.Delta = c.Message
@@ -156,20 +122,6 @@ func (s *stream) take(data []byte) *Fault {
 
 func isSet(raw json.RawMessage) bool {
 	return len(raw) > len(`{}`) && string(raw) != "null" && string(raw) != "false"
-}
-
-// decode fills s.chunk, whose strings may point into data.
-func (s *stream) decode(data []byte) error {
-	s.choice[0] = choice{}
-	s.chunk = chunk{Choices: s.choice[:0]}
-	if len(data) > lineBufferSize { // only the standard decoder bounds nesting
-		return stdjson.Unmarshal(data, &s.chunk)
-	}
-	rest, err := json.Parse(data, &s.chunk, json.ZeroCopy|json.DontMatchCaseInsensitiveStructFields)
-	if err == nil && len(rest) > 0 {
-		return errors.New("text follows the chunk")
-	}
-	return err
 }
 
 func (s *stream) add(d *delta) {

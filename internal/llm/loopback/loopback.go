@@ -15,7 +15,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/segmentio/encoding/json"
+	"github.com/goccy/go-json"
 
 	"mmforge/internal/llm"
 )
