@@ -43,6 +43,13 @@ func Grade(gold, pred string) Result {
 
 // Compare compares two short answers.
 func Compare(gold, pred string) Result {
+	if result, ok := comparePlain(gold, pred); ok {
+		return result
+	}
+	return compareParsed(gold, pred)
+}
+
+func compareParsed(gold, pred string) Result {
 	if strings.HasPrefix(pred, hedgeMark) || strings.HasPrefix(gold, hedgeMark) {
 		return unsure("the reply hedges between different answers")
 	}

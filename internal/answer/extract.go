@@ -90,7 +90,19 @@ var (
 // The box or the formula may be meant, so such a reply states no answer.
 func (b box) isOperand(reply string) bool {
 	const near = 24
-	return operatorBefore().MatchString(reply[max(b.start-near, 0):b.start]) || operatorAfter().MatchString(reply[b.end:min(b.end+near, len(reply))])
+	before, after := reply[max(b.start-near, 0):b.start], reply[b.end:min(b.end+near, len(reply))]
+	// Most boxes are all of their formula, and the patterns are slow.
+	opens := hasAnySuffix(strings.TrimRight(before, " "), "\n", " $", "$$", `\[`, `\(`, "=")
+	closes := after == "" || hasAnyPrefix(after, "\n", ".", "$.", "$\n", "$$", `\]`, `\)`)
+	return !opens && operatorBefore().MatchString(before) || !closes && operatorAfter().MatchString(after)
+}
+
+func hasAnyPrefix(s string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(s, prefix) })
+}
+
+func hasAnySuffix(s string, suffixes ...string) bool {
+	return slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(s, suffix) })
 }
 
 // lastBox finds the last box that starts in s. Its end is -1 if it is never closed.
@@ -236,17 +248,15 @@ func labelBefore(text string) string {
 
 // isDenied reports whether the text just before or after a box says that it is wrong.
 func isDenied(text, after string) bool {
-	after = strings.TrimLeft(after, ` $\)]*`)
-	if strings.HasPrefix(after, "is wrong") || strings.HasPrefix(after, "is incorrect") || strings.HasPrefix(after, "is not correct") {
-		return true
-	}
-	text = strings.TrimRight(text, ` $\([*`)
-	return slices.ContainsFunc([]string{" not", " isn't", " cannot be", " can't be", `\neq`, `\ne`, "不是"}, func(denial string) bool { return strings.HasSuffix(text, denial) })
+	return hasAnyPrefix(strings.TrimLeft(after, ` $\)]*`), "is wrong", "is incorrect", "is not correct") ||
+		hasAnySuffix(strings.TrimRight(text, ` $\([*`), " not", " isn't", " cannot be", " can't be", `\neq`, `\ne`, "不是")
 }
 
 // secondThought gives a different answer that the text after the final one offers, or "".
 func secondThought(after, final string) string {
-	after = after[:min(len(after), window)]
+	if after = after[:min(len(after), window)]; strings.Trim(after, ".$\\]) \n*") == "" {
+		return ""
+	}
 	offers := []string{statedAnswer(after)}
 	lower := lowerASCII(after)
 	for _, cue := range [...]string{"or ", "or, ", "maybe ", "perhaps ", "possibly ", "could be ", "could also be ", "might be ", "might also be ", "may be ", "may also be ", "alternatively", "或", "也可能"} {
