@@ -28,7 +28,7 @@ func (w *work) generate(ctx context.Context) ([]runstore.Problem, error) {
 	for _, seed := range w.Seeds {
 		commission.Seeds = append(commission.Seeds, prompts.Seed{Question: seed.Question, Answer: seed.Answer})
 	}
-	var problems []runstore.Problem
+	problems := make([]runstore.Problem, 0, w.settings.PerImage)
 	nextTriple := w.stamps[0].Revision * w.settings.PerImage * maxRounds // a rerun gets other triples
 	for pass := 1; pass <= w.stamps[0].Passes; pass++ {
 		wanted := len(problems) + w.settings.PerImage

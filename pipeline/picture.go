@@ -54,13 +54,13 @@ func (f *Forge) job(t task, finished func(trouble *runstore.Trouble)) engine.Job
 				trouble = &runstore.Trouble{Cause: err.Error(), Unreadable: unreadable}
 				f.Publish(engine.Event{Kind: engine.LeftOpen, Job: t.ImageID, Text: trouble.Cause})
 				if err = nil; !t.afresh {
-					err = engine.StoreFailure(f.run.ReportTrouble(t.ImageID, *trouble))
+					err = cmp.Or(engine.StoreFailure(f.run.ReportTrouble(t.ImageID, *trouble)), f.ledger.Refresh())
 				}
 			}
 			if err == nil && finished != nil {
 				finished(trouble)
 			}
-			return cmp.Or(err, f.ledger.Refresh())
+			return err
 		},
 	}
 }
@@ -99,13 +99,16 @@ func (w *work) do(ctx context.Context) error {
 		input, change.Results = result, append(change.Results, result)
 		// Where later results exist, the new ones replace them together, once all are ready.
 		if stage == w.span.Through || !slices.ContainsFunc(runstore.Chain[stage.Index()+1:], func(s runstore.Stage) bool { return stored[s] != nil }) {
-			if err := w.commit(&change); err != nil {
-				return err
-			}
+			err = w.commit(&change)
+		} else {
+			err = w.run.WithReviews(w.ImageID, result)
+		}
+		if err != nil {
+			return err
 		}
 	}
 	if w.picture == nil { // the folders were further on than the log knew
-		return engine.StoreFailure(w.run.Mend(w.ImageID))
+		return cmp.Or(engine.StoreFailure(w.run.Mend(w.ImageID)), w.ledger.Refresh())
 	}
 	return cmp.Or(w.commit(&change), open)
 }
@@ -188,9 +191,6 @@ func (w *work) stage(ctx context.Context, stage runstore.Stage, input *runstore.
 		return nil, err
 	}
 	w.charge(result)
-	if failure := w.run.WithReviews(w.ImageID, result); failure != nil {
-		return nil, failure
-	}
 	return result, err
 }
 

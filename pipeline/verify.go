@@ -41,11 +41,12 @@ func (w *work) verify(ctx context.Context, problems []runstore.Problem) (kept, d
 	if err := w.collectVerdicts(ctx, waiting); err != nil {
 		return nil, nil, err
 	}
-	for _, p := range problems {
-		if p.DropKind == "" {
-			kept = append(kept, p)
+	kept = problems[:0]
+	for i := range problems {
+		if problems[i].DropKind == "" {
+			kept = append(kept, problems[i])
 		} else {
-			dropped = append(dropped, p)
+			dropped = append(dropped, problems[i])
 		}
 	}
 	return kept, dropped, nil

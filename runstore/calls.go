@@ -12,6 +12,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/goccy/go-json"
+
 	"mmforge/internal/disk"
 )
 
@@ -47,7 +49,7 @@ func (r *Run) journals(cursor Cursor, visit func(journal string, line []byte, at
 func (r *Run) Calls(cursor Cursor, visit func(*Call) error) error {
 	return r.journals(cursor, func(journal string, line []byte, _ int64) error {
 		call := Call{Journal: journal}
-		if decode(line, &call) != nil {
+		if json.Unmarshal(line, &call) != nil {
 			return nil //nolint:nilerr // a torn line was never used
 		}
 		return visit(&call)
@@ -97,7 +99,7 @@ func leadingID(line []byte) (string, bool) {
 	var record struct {
 		ImageID string `json:"image_id"`
 	}
-	err := decode(line, &record)
+	err := json.Unmarshal(line, &record)
 	return record.ImageID, err == nil
 }
 
@@ -149,7 +151,7 @@ func readLineAt(path string, offset int64, value any) error {
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
-	if decode(line, value) != nil {
+	if json.Unmarshal(line, value) != nil {
 		return fmt.Errorf("%s %w at byte %d", path, ErrDamaged, offset)
 	}
 	return nil

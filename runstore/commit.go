@@ -1,6 +1,7 @@
 package runstore
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -93,7 +94,9 @@ func (r *Run) commit(change Change) error {
 		result.Stamp.At = time.Now().UTC().Truncate(time.Second)
 	}
 	var retired []Stage
-	if slices.ContainsFunc(Stages[change.Results[0].Stage.Index():], func(s Stage) bool { return disk.Exists(r.Path(s.Folder(), id)) }) {
+	first := change.Results[0].Stage
+	replacing := slices.ContainsFunc(append([]Stage{first}, first.later()...), func(s Stage) bool { return disk.Exists(r.Path(s.Folder(), id)) })
+	if replacing {
 		if retired, err = r.makeWay(change); err != nil {
 			return err
 		}
@@ -107,7 +110,16 @@ func (r *Run) commit(change Change) error {
 		commits = append(commits, Commit{ImageID: id, Stage: stage})
 	}
 	for _, result := range change.Results {
-		if err := r.store(id, result, change.Link, change.Files); err != nil {
+		draft, err := r.draft(id, result, change.Link, change.Files)
+		if err != nil {
+			return err
+		}
+		if result.Dir = r.Path(result.Stage.Folder(), id); replacing {
+			err = r.swap(id, result.Stage, draft)
+		} else {
+			err = disk.Publish(draft, result.Dir)
+		}
+		if err != nil {
 			return err
 		}
 		change.Link, change.Files = result.PicturePath(), nil
@@ -127,7 +139,7 @@ func (r *Run) makeWay(change Change) (retired []Stage, err error) {
 		return old != nil && (old.Stamp.Revision != next.Stamp.Revision || old.Stamp.Recipe != next.Stamp.Recipe || old.Stamp.Input != next.Stamp.Input)
 	})
 	last := change.Results[len(change.Results)-1]
-	for _, stage := range Chain[min(last.Stage.Index()+1, len(Chain)):] {
+	for _, stage := range last.Stage.later() {
 		if later := current[stage]; later != nil && (retired != nil || !later.follows(last)) {
 			retired = append(retired, stage)
 		}
@@ -152,41 +164,32 @@ func (result *Result) follows(before *Result) bool {
 	})
 }
 
-// store builds the result's folder under a dotted name, and renames it into place.
-func (r *Run) store(imageID string, result *Result, link string, extra map[string][]byte) error {
-	files, err := result.files()
-	if err != nil {
-		return err
-	}
-	draft := r.Path(result.Stage.Folder(), ".new-"+imageID)
-	if os.Mkdir(draft, 0o755) != nil { // the first of its stage, or the remains of a crash
-		if err := errors.Join(os.RemoveAll(draft), os.MkdirAll(draft, 0o755)); err != nil {
-			return err
+// draft builds the result's folder under a dotted name.
+func (r *Run) draft(imageID string, result *Result, link string, extra map[string][]byte) (dir string, err error) {
+	dir = r.Path(result.Stage.Folder(), ".new-"+imageID)
+	if os.Mkdir(dir, 0o755) != nil { // the first of its stage, or the remains of a crash
+		if err := errors.Join(os.RemoveAll(dir), os.MkdirAll(dir, 0o755)); err != nil {
+			return "", err
 		}
 	}
-	for name, data := range extra {
-		if !isName(name) {
+	defer func() {
+		if err != nil {
+			_ = os.RemoveAll(dir) // gives a full disk its room back
+		}
+	}()
+	write := func(name string, data []byte) error {
+		if name != stampFile && !isName(name) {
 			return fmt.Errorf("%q can't be a file's name", name)
 		}
-		files[name] = data
+		return disk.WriteNew(filepath.Join(dir, name), data)
 	}
-	if name := result.Stamp.Image; name != "" && files[name] == nil {
-		err = disk.LinkOrCopy(link, filepath.Join(draft, name))
+	if name := result.Stamp.Image; name != "" && extra[name] == nil {
+		err = disk.LinkOrCopy(link, filepath.Join(dir, name))
 	}
-	for name, data := range files {
-		if err == nil {
-			err = disk.WriteNew(filepath.Join(draft, name), data)
-		}
+	for name, data := range extra {
+		err = cmp.Or(err, write(name, data))
 	}
-	if err == nil {
-		err = disk.SyncDir(draft)
-	}
-	if err != nil {
-		_ = os.RemoveAll(draft) // gives a full disk its room back
-		return err
-	}
-	result.Dir = r.Path(result.Stage.Folder(), imageID)
-	return r.swap(imageID, result.Stage, draft)
+	return dir, cmp.Or(err, result.render(write), disk.SyncDir(dir))
 }
 
 func (r *Run) asidePath(imageID string, stage Stage) string {

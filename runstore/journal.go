@@ -2,6 +2,7 @@ package runstore
 
 import (
 	"errors"
+	"io/fs"
 	"os"
 	"sync"
 	"time"
@@ -62,110 +63,127 @@ type Exchange struct {
 	Reasoning    string `json:"reasoning,omitempty"`
 }
 
+// syncGap is the least time from one write of the journal to the next. Replies that come faster share a write and a sync.
+const syncGap = 5 * time.Millisecond
+
+// A journalWriter takes calls from any goroutine, and writes them on one of its own.
 type journalWriter struct {
-	mu             sync.Mutex
+	mu      sync.Mutex
+	next    *journalBatch      // still takes calls
+	batches chan *journalBatch // nil before the first call
+	closed  bool
+	running sync.WaitGroup
+}
+
+type journalBatch struct {
+	calls     []*Call
+	exchanges []*Exchange
+	durable   chan struct{}
+	err       error
+}
+
+// Record journals a call durably, and fills in where it lies.
+func (r *Run) Record(call *Call, exchange Exchange) error {
+	j := &r.journal
+	j.mu.Lock()
+	if j.closed {
+		j.mu.Unlock()
+		return fs.ErrClosed
+	}
+	if j.batches == nil {
+		j.batches = make(chan *journalBatch, 1)
+		j.running.Go(func() { j.serve(r) })
+	}
+	if j.next == nil {
+		j.next = &journalBatch{durable: make(chan struct{})}
+		j.batches <- j.next
+	}
+	batch := j.next
+	batch.calls, batch.exchanges = append(batch.calls, call), append(batch.exchanges, &exchange)
+	j.mu.Unlock()
+	<-batch.durable
+	return batch.err
+}
+
+func (j *journalWriter) serve(r *Run) {
+	files, err := createJournal(r)
+	defer files.close()
+	var last time.Time
+	for batch := range j.batches {
+		time.Sleep(syncGap - time.Since(last))
+		last = time.Now()
+		j.mu.Lock()
+		j.next = nil
+		j.mu.Unlock()
+		if err == nil { // after a short write, the offsets of later ones would be wrong
+			err = files.write(batch)
+		}
+		batch.err = err
+		close(batch.durable)
+	}
+}
+
+func (j *journalWriter) close() {
+	j.mu.Lock()
+	if !j.closed && j.batches != nil {
+		close(j.batches)
+	}
+	j.closed = true
+	j.mu.Unlock()
+	j.running.Wait()
+}
+
+// journalFiles are this process's own.
+type journalFiles struct {
 	name           string
 	calls, replies *os.File
 	repliesSize    int64
 	instructions   map[string]int64
-	written        int
-	broken         error
-
-	syncing sync.Mutex
-	synced  int
 }
 
-// Record journals a call durably, and fills in where it lies. Calls that arrive together share one sync.
-func (r *Run) Record(call *Call, exchange Exchange) error {
-	instructions := exchange.Instructions
-	exchange.Instructions = ""
-	reply, err := appendLine(make([]byte, 0, 128+(len(exchange.Request)+len(exchange.Reply)+len(exchange.Reasoning))*9/8), &exchange)
-	if err != nil {
-		return err
-	}
-	j := &r.journal
-	j.mu.Lock()
-	if j.broken == nil { // after a short write, the offsets of later ones would be wrong
-		j.broken = j.write(r, call, instructions, reply)
-	}
-	err, mine := j.broken, j.written
-	j.mu.Unlock()
-	if err != nil {
-		return err
-	}
-
-	j.syncing.Lock()
-	defer j.syncing.Unlock()
-	if j.synced >= mine {
-		return nil
-	}
-	j.mu.Lock()
-	written := j.written
-	j.mu.Unlock()
-	if err := errors.Join(j.replies.Sync(), j.calls.Sync()); err != nil {
-		return err
-	}
-	j.synced = written
-	return nil
-}
-
-func (j *journalWriter) write(r *Run, call *Call, instructions string, reply []byte) error {
-	if j.calls == nil {
-		if err := j.open(r); err != nil {
-			return err
-		}
-	}
-	at, known := j.instructions[instructions]
-	if !known {
-		line, err := appendLine(nil, &Exchange{Instructions: instructions})
-		if err != nil {
-			return err
-		}
-		if at, err = j.appendReply(line); err != nil {
-			return err
-		}
-		j.instructions[instructions] = at
-	}
-	var err error
-	call.Journal, call.InstructionsAt = j.name, at
-	if call.ReplyAt, err = j.appendReply(reply); err != nil {
-		return err
-	}
-	line, err := appendLine(make([]byte, 0, 640), call)
-	if err == nil {
-		_, err = j.calls.Write(line)
-	}
-	j.written++
-	return err
-}
-
-func (j *journalWriter) appendReply(line []byte) (at int64, err error) {
-	at = j.repliesSize
-	j.repliesSize += int64(len(line))
-	_, err = j.replies.Write(line)
-	return at, err
-}
-
-func (j *journalWriter) open(r *Run) (err error) {
+func createJournal(r *Run) (f journalFiles, err error) {
+	f.name, f.instructions = uniqueName(), map[string]int64{}
 	if err := os.MkdirAll(r.Path(journalDir), 0o755); err != nil {
-		return err
+		return f, err
 	}
-	j.name, j.instructions = uniqueName(), map[string]int64{}
 	const mode = os.O_WRONLY | os.O_CREATE | os.O_EXCL
-	if j.replies, err = os.OpenFile(r.Path(journalDir, j.name+repliesSuffix), mode, 0o644); err != nil {
-		return err
+	if f.replies, err = disk.Open(r.Path(journalDir, f.name+repliesSuffix), mode); err != nil {
+		return f, err
 	}
-	if j.calls, err = os.OpenFile(r.Path(journalDir, j.name+callsSuffix), mode, 0o644); err != nil {
-		return err
+	if f.calls, err = disk.Open(r.Path(journalDir, f.name+callsSuffix), mode); err != nil {
+		return f, err
 	}
-	return errors.Join(disk.SyncDir(r.Path(journalDir)), disk.SyncDir(r.Dir))
+	return f, errors.Join(disk.SyncDir(r.Path(journalDir)), disk.SyncDir(r.Dir))
 }
 
-func (j *journalWriter) close() error {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	if j.calls == nil {
-		return nil
+func (f *journalFiles) write(batch *journalBatch) error {
+	replies, calls := scratch(), scratch()
+	defer recycle(replies)
+	defer recycle(calls)
+	end := func() int64 { return f.repliesSize + int64(replies.Len()) }
+	for i, call := range batch.calls {
+		exchange := batch.exchanges[i]
+		at, known := f.instructions[exchange.Instructions]
+		if !known {
+			at, f.instructions[exchange.Instructions] = end(), end()
+			if err := appendLine(replies, &Exchange{Instructions: exchange.Instructions}); err != nil {
+				return err
+			}
+		}
+		call.Journal, call.InstructionsAt, call.ReplyAt, exchange.Instructions = f.name, at, end(), ""
+		if err := errors.Join(appendLine(replies, exchange), appendLine(calls, call)); err != nil {
+			return err
+		}
 	}
-	return errors.Join(j.calls.Close(), j.replies.Close())
+	f.repliesSize = end()
+	if _, err := f.replies.Write(replies.Bytes()); err != nil {
+		return err
+	}
+	if _, err := f.calls.Write(calls.Bytes()); err != nil {
+		return err
+	}
+	return errors.Join(f.replies.Sync(), f.calls.Sync())
 }
+
+// close has nothing to report, since every write was synced.
+func (f *journalFiles) close() { _, _ = f.calls.Close(), f.replies.Close() }

@@ -2,34 +2,42 @@ package runstore
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
+	"sync"
+
+	"github.com/goccy/go-json" // records come by the million, and encoding/json takes four times as long
 
 	"mmforge/internal/disk"
-
-	fastjson "github.com/segmentio/encoding/json"
 )
 
-// decode and appendLine are for records by the million, at which encoding/json is several times slower.
-// They do not know omitzero, so what has it is written by EncodeLines.
-var decode = fastjson.Unmarshal
+var scratches = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
-func appendLine(line []byte, value any) ([]byte, error) {
-	line, err := fastjson.Append(line, value, 0)
-	return append(line, '\n'), err
+// scratch lends an empty buffer, until recycle.
+func scratch() *bytes.Buffer { return scratches.Get().(*bytes.Buffer) }
+
+func recycle(buffer *bytes.Buffer) {
+	if buffer.Cap() <= 1<<20 {
+		buffer.Reset()
+		scratches.Put(buffer)
+	}
 }
 
-// EncodeLines writes JSON Lines, and leaves the < and > of mathematics readable.
-func EncodeLines[T any](values ...T) ([]byte, error) {
-	out := bytes.NewBuffer(make([]byte, 0, min(len(values)<<10, 16<<10)))
-	encoder := json.NewEncoder(out)
+// appendLine leaves the < and > of mathematics readable.
+func appendLine(lines *bytes.Buffer, value any) error {
+	encoder := json.NewEncoder(lines)
 	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+// EncodeLines writes JSON Lines.
+func EncodeLines[T any](values ...T) ([]byte, error) {
+	var lines bytes.Buffer
 	for i := range values {
-		if err := encoder.Encode(&values[i]); err != nil {
+		if err := appendLine(&lines, &values[i]); err != nil {
 			return nil, err
 		}
 	}
-	return out.Bytes(), nil
+	return lines.Bytes(), nil
 }
 
 // ReadLines reads a JSON Lines file.
@@ -45,11 +53,10 @@ func ReadLines[T any](path string) ([]T, error) {
 		if len(bytes.TrimSpace(line)) == 0 {
 			continue
 		}
-		var value T
-		if err := decode(line, &value); err != nil {
+		values = append(values, *new(T))
+		if err := json.Unmarshal(line, &values[len(values)-1]); err != nil {
 			return nil, fmt.Errorf("%s line %d: %w", path, number, err)
 		}
-		values = append(values, value)
 	}
 	return values, nil
 }

@@ -8,6 +8,8 @@ import (
 	"os"
 	"sync"
 
+	"github.com/goccy/go-json"
+
 	"mmforge/internal/disk"
 )
 
@@ -103,7 +105,7 @@ func tail(path string, offset *int64, visit func(line []byte, at int64) error) e
 func tailRecords[T any](path string, offset *int64, visit func(*T) error) error {
 	return tail(path, offset, func(line []byte, _ int64) error {
 		record := new(T)
-		if decode(line, record) != nil {
+		if json.Unmarshal(line, record) != nil {
 			return nil //nolint:nilerr // a torn line was never acknowledged to anyone
 		}
 		return visit(record)

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -50,6 +49,10 @@ func (p Problem) unreviewed() Problem {
 
 // apply makes the result show exactly the given reviews, whichever it showed before.
 func (result *Result) apply(reviews []*Review) {
+	defer result.Seal()
+	if len(reviews) == 0 && !showsReviews(result.Problems) && !showsReviews(result.Dropped) {
+		return
+	}
 	withdrawn := func(p Problem) bool {
 		return p.EditOf != "" && !slices.ContainsFunc(reviews, func(review *Review) bool {
 			return review.Decision == Rewrite && review.ProblemID == p.EditOf && review.Question == p.Question
@@ -67,7 +70,15 @@ func (result *Result) apply(reviews []*Review) {
 			result.Problems[i] = p.unreviewed().reviewed(reviews, result.Stamp.MaxCorrect)
 		}
 	}
-	result.Seal()
+}
+
+func showsReviews(problems []Problem) bool {
+	for i := range problems {
+		if problems[i].Review != nil || problems[i].EditOf != "" {
+			return true
+		}
+	}
+	return false
 }
 
 // WithReviews adds to a result that is not yet stored what the picture's reviews will add, such as rewritten questions.
@@ -192,18 +203,11 @@ func (r *Run) applyReviews(imageID string) error {
 }
 
 func (result *Result) rewrite() error {
-	files, err := result.files()
-	if err != nil {
-		return err
-	}
-	for name, data := range files {
+	return result.render(func(name string, data []byte) error {
 		path := filepath.Join(result.Dir, name)
-		if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, data) {
-			continue
+		if old, err := disk.Read(path); err == nil && bytes.Equal(old, data) {
+			return nil
 		}
-		if err := disk.Replace(path, data); err != nil {
-			return err
-		}
-	}
-	return nil
+		return disk.Replace(path, data)
+	})
 }

@@ -119,15 +119,13 @@ func ProblemID(imageID, question string) string {
 
 // Fingerprint is a short hash of the parts.
 func Fingerprint(parts ...string) string {
-	size := len(parts)
+	joined := scratch()
+	defer recycle(joined)
 	for _, part := range parts {
-		size += len(part)
+		joined.WriteString(part)
+		joined.WriteByte(0)
 	}
-	joined := make([]byte, 0, size)
-	for _, part := range parts {
-		joined = append(append(joined, part...), 0)
-	}
-	sum := sha256.Sum256(joined)
+	sum := sha256.Sum256(joined.Bytes())
 	return hex.EncodeToString(sum[:8])
 }
 

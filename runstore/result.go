@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/goccy/go-json"
+
 	"mmforge/internal/disk"
 )
 
@@ -69,7 +71,7 @@ func readResult(dir string, stage Stage) (*Result, error) {
 	result := &Result{Stage: stage, Dir: dir}
 	stamp, err := disk.Read(filepath.Join(dir, stampFile))
 	if err == nil {
-		err = decode(stamp, &result.Stamp)
+		err = json.Unmarshal(stamp, &result.Stamp)
 	}
 	if err == nil {
 		result.Problems, err = ReadLines[Problem](filepath.Join(dir, problemsFile))
@@ -162,31 +164,32 @@ func (result *Result) records() (n int) {
 	return n
 }
 
-// files renders the result, by file name.
-func (result *Result) files() (map[string][]byte, error) {
-	result.Seal()
-	lists := map[string][]Problem{problemsFile: result.Problems}
-	if result.Stage.hasDropped() {
-		lists[droppedFile] = result.Dropped
-	}
-	if result.Stage.hasQualified() {
-		lists[qualifiedFile] = nil
-		for i := range result.Problems {
-			if result.Problems[i].Qualifies() {
-				lists[qualifiedFile] = append(lists[qualifiedFile], result.Problems[i])
+// render hands the files of a sealed result to write, the stamp last. The bytes are valid only during each call.
+func (result *Result) render(write func(name string, data []byte) error) error {
+	lines := scratch()
+	defer recycle(lines)
+	result.Stamp.Bytes = 0
+	for _, name := range result.Stage.lists() {
+		problems := result.Problems
+		if name == droppedFile {
+			problems = result.Dropped
+		}
+		for i := range problems {
+			if name == qualifiedFile && !problems[i].Qualifies() {
+				continue
+			}
+			if err := appendLine(lines, &problems[i]); err != nil {
+				return err
 			}
 		}
-	}
-	files := map[string][]byte{}
-	result.Stamp.Bytes = 0
-	for name, problems := range lists {
-		lines, err := EncodeLines(problems...)
-		if err != nil {
-			return nil, err
+		result.Stamp.Bytes += int64(lines.Len())
+		if err := write(name, lines.Bytes()); err != nil {
+			return err
 		}
-		files[name], result.Stamp.Bytes = lines, result.Stamp.Bytes+int64(len(lines))
+		lines.Reset()
 	}
-	stamp, err := EncodeLines(result.Stamp)
-	files[stampFile] = stamp
-	return files, err
+	if err := appendLine(lines, &result.Stamp); err != nil {
+		return err
+	}
+	return write(stampFile, lines.Bytes())
 }

@@ -146,7 +146,8 @@ func (r *Run) SaveManifest() error {
 
 // Close releases the run's files and its claim.
 func (r *Run) Close() error {
-	return errors.Join(r.journal.close(), r.commits.close(), r.reviews.log.close(), r.claim.file.Unlock())
+	r.journal.close()
+	return errors.Join(r.commits.close(), r.reviews.log.close(), r.claim.file.Unlock())
 }
 
 // Name is the run folder's own name.

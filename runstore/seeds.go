@@ -1,12 +1,13 @@
 package runstore
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path/filepath"
 	"strings"
+
+	"github.com/goccy/go-json"
 
 	"mmforge/corpus"
 	"mmforge/internal/disk"

@@ -1,7 +1,6 @@
 package runstore
 
 import (
-	"fmt"
 	"slices"
 	"time"
 )
@@ -27,10 +26,22 @@ var (
 func (s Stage) Index() int { return slices.Index(Stages, s) }
 
 // Folder is the stage's folder in a run.
-func (s Stage) Folder() string { return fmt.Sprintf("%d_%s", s.Index()+1, s) }
+func (s Stage) Folder() string {
+	return [...]string{"1_generate", "2_verify", "3_difficulty", "4_evolve"}[s.Index()]
+}
 
-func (s Stage) hasDropped() bool   { return s == Verify || s == Evolve }
-func (s Stage) hasQualified() bool { return s == Difficulty || s == Evolve }
+// later lists the stages that follow it.
+func (s Stage) later() []Stage { return Chain[min(s.Index()+1, len(Chain)):] }
+
+// lists names the files of problems that a result of the stage has.
+func (s Stage) lists() []string {
+	return stageLists[s.Index()]
+}
+
+var stageLists = [...][]string{{problemsFile}, {problemsFile, droppedFile}, {problemsFile, qualifiedFile}, {problemsFile, droppedFile, qualifiedFile}}
+
+func (s Stage) hasDropped() bool   { return slices.Contains(s.lists(), droppedFile) }
+func (s Stage) hasQualified() bool { return slices.Contains(s.lists(), qualifiedFile) }
 
 // A Stamp says how a result came about. It lies beside the result, and the commit log repeats it.
 type Stamp struct {

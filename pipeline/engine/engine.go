@@ -76,7 +76,7 @@ func New(run *runstore.Run, settings *config.Settings, options Options) (*Engine
 	}
 	options.RetryWait = cmp.Or(options.RetryWait, 500*time.Millisecond)
 	if options.Room == nil {
-		options.Room = run.Room
+		options.Room = lately(run.Room)
 	}
 	e := &Engine{
 		run: run, settings: settings, options: options, client: llm.NewClient(options.Client), stopping: make(chan struct{}),

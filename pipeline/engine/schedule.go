@@ -39,6 +39,7 @@ func (e *Engine) Each(ctx context.Context, jobs iter.Seq[Job]) error {
 			break
 		}
 		running.Go(func() {
+			reserveStack(0)
 			err := Recovered(func() error { return job.Do(ctx, session) })
 			session.release()
 			e.update(func() {

@@ -39,14 +39,14 @@ func (s *Session) Enter(stage string) {
 	s.stage = stage
 }
 
-// Used returns the calls that the job has made or replayed: what its results cost.
-func (s *Session) Used() []runstore.Call {
+// Used returns the calls that the job has made or replayed: what its results cost. The caller must not change them.
+func (s *Session) Used() []*runstore.Call {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	var used []runstore.Call
+	used := make([]*runstore.Call, 0, len(s.calls))
 	for _, call := range s.calls {
 		if call.used {
-			used = append(used, call.Call)
+			used = append(used, &call.Call)
 		}
 	}
 	return used

@@ -20,7 +20,10 @@ func Together(n int, do func(i int) error) error {
 	errs := make([]error, n+1)
 	var running sync.WaitGroup
 	for i := range n {
-		running.Go(func() { errs[i] = Recovered(func() error { return do(i) }) })
+		running.Go(func() {
+			reserveStack(0)
+			errs[i] = Recovered(func() error { return do(i) })
+		})
 	}
 	running.Wait()
 	return slices.MaxFunc(errs, func(a, b error) int { return gravity(a) - gravity(b) })
