@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"os"
 
@@ -61,32 +60,6 @@ func (f *settingsFlags) openApp(cmd *cobra.Command, dir string) error {
 	return showApp(cmd, options)
 }
 
-// watchInApp is watch on a terminal.
-func (f *runFlags) watchInApp(cmd *cobra.Command, l *launch, work func(context.Context, *pipeline.Forge) error) (err error) {
-	options, err := f.appOptions(cmd, l.settings)
-	if err != nil {
-		return err
-	}
-	options.Dir = l.dir
-	if options.Crew, err = l.crew(work); err != nil {
-		return err
-	}
-	return showApp(cmd, options)
-}
-
-// crew starts the launch for the app.
-func (l *launch) crew(work func(context.Context, *pipeline.Forge) error) (*tui.Crew, error) {
-	forge, err := l.start(true)
-	if err != nil {
-		l.close()
-		return nil, err
-	}
-	return &tui.Crew{
-		Control: forge, Run: func(ctx context.Context) error { return work(ctx, forge) },
-		Rerun: forge.Rerun, Finish: forge.Finish, Close: l.close,
-	}, nil
-}
-
 // A launcher starts what the operator asks for in the app. Of the command line it keeps only the key, the endpoint
 // and the settings file: a run has saved the rest, and a flag like --force must not act twice.
 type launcher struct {
@@ -104,19 +77,21 @@ func (a *launcher) Propose(o tui.Order) (*tui.Offer, error) {
 	if o.Key != "" {
 		a.from.APIKey = o.Key
 	}
-	if o.Evolve || evolves(o.Dir) {
-		return a.flags().offerRounds(o)
-	}
-	l, err := a.flags().propose(order{dir: o.Dir, span: pipeline.Whole, demo: o.Demo, rerun: o.Rerun, adjust: o.Adjust})
+	l, err := a.flags().propose(order{dir: o.Dir, span: pipeline.Whole, demo: o.Demo, rerun: o.Rerun, evolve: o.Evolve || evolves(o.Dir), adjust: o.Adjust})
 	if err != nil {
 		return nil, err
 	}
-	if err := l.Ready(); err != nil && !o.Rerun { // a rerun checks the roles that it needs
+	if err := l.Ready(); err != nil && (l.evolve || !l.rerun) { // a rerun of stages checks the roles that it needs
 		l.close()
 		return nil, err
 	}
-	return &tui.Offer{Dir: l.dir, Plan: l.describe(pipeline.Whole), Empty: l.Plan.Pictures == 0, Close: l.close,
-		Start: func() (*tui.Crew, error) {
-			return l.crew(func(ctx context.Context, forge *pipeline.Forge) error { return forge.Run(ctx, pipeline.Whole) })
-		}}, nil
+	start := func() (*tui.Crew, error) {
+		s, err := l.start(true)
+		if err != nil {
+			l.close()
+			return nil, err
+		}
+		return &s.Crew, nil
+	}
+	return &tui.Offer{Dir: l.dir, Plan: l.describe(), Empty: l.Empty(), Start: start, Close: l.close}, nil
 }

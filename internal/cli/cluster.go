@@ -69,27 +69,29 @@ where the run was submitted. The first Ctrl-C lets calls in flight land.`,
 }
 
 // submit is `run --temporal`: it hands the run to the cluster, or attaches to it there.
-func submit(cmd *cobra.Command, flags *runFlags, server *cluster.Server, window int) error {
+func (f *runFlags) submit(server *cluster.Server, window int) error {
 	if window < 1 || window > cluster.MaxWindow {
 		return usagef("--temporal-batches must be from 1 to %d", cluster.MaxWindow)
 	}
-	l, err := flags.propose(order{dir: flags.dir, span: pipeline.Whole, remote: true})
+	l, err := f.propose(order{dir: f.dir, span: pipeline.Whole, remote: true})
 	if err != nil {
 		return err
 	}
 	defer l.close()
+	course := l.course.(*stages)
 	switch {
-	case l.demo != nil:
+	case l.demo:
 		return errors.New("a simulated run stays in one process; leave out --temporal")
 	case l.settings.UntilQualified > 0:
 		return usagef("--until-qualified works in one process only; bound a cluster's run with --budget or --num-images")
-	case l.settings.Budget > 0 && l.Estimate.Unpriced != "":
-		return cluster.Unpriced(l.Estimate.Unpriced)
+	case l.settings.Budget > 0 && course.Estimate.Unpriced != "":
+		return cluster.Unpriced(course.Estimate.Unpriced)
 	}
-	if goOn, err := flags.announce(l, pipeline.Whole); !goOn {
+	if goOn, err := f.announce(l); !goOn {
 		return err
 	}
-	connection, err := server.Dial(cmd.Context())
+	ctx := f.cmd.Context()
+	connection, err := server.Dial(ctx)
 	if err != nil {
 		return err
 	}
@@ -98,52 +100,36 @@ func submit(cmd *cobra.Command, flags *runFlags, server *cluster.Server, window 
 	if err != nil {
 		return err
 	}
-	if err := handOver(cmd.Context(), l, remote); err != nil {
-		return err
-	}
-	return flags.watchRemote(cmd, l, remote)
+	return f.watch(l, func(attended bool) (*shift, error) {
+		forge, err := course.handOver(ctx, remote)
+		remote.Attended = attended
+		crew := tui.Crew{Control: remote, Run: remote.Run, Rerun: remote.Rerun, Finish: remote.Finish, Close: l.close, Remote: true}
+		return &shift{crew, func() string { return funnelLine(forge) }}, err
+	})
 }
 
 // handOver saves the run's settings, unless the cluster is working by them already, and leaves the run to the workers.
-func handOver(ctx context.Context, l *launch, remote *cluster.Remote) error {
+// The forge that it returns only reads the run.
+func (s *stages) handOver(ctx context.Context, remote *cluster.Remote) (*pipeline.Forge, error) {
 	open, err := remote.Open(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if !open || l.run == nil || l.Changes() {
-		if err := remote.Staffed(ctx); err != nil {
-			return err
+	if run := s.launch.run; !open || run == nil || s.Changes() {
+		if err = remote.Staffed(ctx); err == nil && open {
+			err = remote.Withdraw(ctx)
 		}
-		if open {
-			if err := remote.Withdraw(ctx); err != nil {
-				return err
-			}
+		if err == nil && run != nil {
+			err = run.Claim()
 		}
-		if l.run != nil {
-			if err := l.run.Claim(); err != nil {
-				return err
-			}
+		if err != nil {
+			return nil, err
 		}
 	}
-	forge, err := l.start(false)
+	forge, err := s.forge(false)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	remote.Attach(forge)
-	return l.run.Release()
-}
-
-func (f *runFlags) watchRemote(cmd *cobra.Command, l *launch, remote *cluster.Remote) error {
-	if !f.headless && hasScreen(cmd) {
-		options, err := f.appOptions(cmd, l.settings)
-		if err != nil {
-			return err
-		}
-		remote.Attended = true
-		options.Dir, options.Crew = l.dir, &tui.Crew{Control: remote, Run: remote.Run, Rerun: remote.Rerun, Finish: remote.Finish, Close: l.close, Remote: true}
-		return showApp(cmd, options)
-	}
-	err := followPlainly(cmd, remote, func() string { return funnelLine(l.forge) }, remote.Run)
-	l.close()
-	return errors.Join(err, printStatus(cmd, l.dir, false))
+	return forge, forge.Store().Release()
 }

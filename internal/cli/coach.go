@@ -7,7 +7,6 @@ import (
 
 	"mmforge/internal/config"
 	"mmforge/internal/train"
-	"mmforge/pipeline/engine"
 	"mmforge/pipeline/lessons"
 	"mmforge/pipeline/socratic"
 	"mmforge/runstore/export"
@@ -55,18 +54,16 @@ func (c *coachFlags) prepare(ctx context.Context, settings *config.Settings) err
 	return train.CheckSolver(ctx, *o)
 }
 
-// showCharts sends the steps to the app, in place of the event stream.
-func (c *coachFlags) showCharts() *tui.Training {
+// join has the crew train between rounds. The steps go to the app's charts, or else to the event stream.
+func (c *coachFlags) join(crew *tui.Crew, loop *socratic.Loop, attended bool) {
+	crew.Run = func(ctx context.Context) error { return c.coach.Run(ctx, loop) }
+	o := &c.coach.Options
+	if !attended {
+		o.OnStatus = func(line string) { loop.Say("%s", line) }
+		o.OnStep = func(step train.Step) { o.OnStatus(lessons.Describe(train.KindSolver, step)) }
+		return
+	}
 	board := &tui.Training{Solver: true}
 	board.Status("The solver is trained after each round.")
-	c.coach.OnBegin, c.coach.Options.OnStep, c.coach.Options.OnStatus = board.Begin, board.Step, board.Status
-	return board
-}
-
-func (c *coachFlags) run(loop *socratic.Loop, ctx context.Context) error { //nolint:revive // a loopWork
-	if o := &c.coach.Options; o.OnStep == nil {
-		o.OnStatus = func(line string) { loop.Publish(engine.Event{Kind: engine.Notice, Text: line}) }
-		o.OnStep = func(step train.Step) { o.OnStatus(lessons.Describe(train.KindSolver, step)) }
-	}
-	return c.coach.Run(ctx, loop)
+	crew.Training, c.coach.OnBegin, o.OnStep, o.OnStatus = board, board.Begin, board.Step, board.Status
 }

@@ -34,11 +34,9 @@ Nothing leaves the machine, and the costs shown are simulated too. It takes the 
 	evolve := cmd.Flags().Bool("evolve", false, "show the teacher's loop in place of the three stages")
 	cmd.Flag("num-images").DefValue, cmd.Flag("concurrency").DefValue = strconv.Itoa(demoPictures), strconv.Itoa(demoConcurrency)
 	hideFlags(cmd, "api-key", "base-url", "yes")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if *evolve || evolves(flags.dir) || slices.ContainsFunc([]string{"rounds", "sizes", "per-failure", "repairs"}, flags.set.Changed) {
-			return runEvolve(cmd, flags, true)
-		}
-		return runStages(cmd, flags, order{dir: flags.dir, span: pipeline.Whole, demo: true})
+	cmd.RunE = func(*cobra.Command, []string) error {
+		ofRounds := slices.ContainsFunc([]string{"rounds", "sizes", "per-failure", "repairs"}, flags.set.Changed)
+		return flags.work(order{dir: flags.dir, span: pipeline.Whole, demo: true, evolve: *evolve || ofRounds || evolves(flags.dir)})
 	}
 	return cmd
 }
@@ -85,35 +83,30 @@ func (f *settingsFlags) unlessGiven(flag string, set func()) {
 	}
 }
 
-// A simulation is the provider and the corpus of a simulated run.
-type simulation struct {
-	*demo.Provider
-	corpus string
-}
-
 // demoPace is 0 in tests, which need no lifelike waits.
 var demoPace = 1.0
 
-// startSimulation points the settings at a fresh starter corpus, unless the user has named their own.
-func startSimulation(settings *config.Settings, evolve bool) (_ *simulation, err error) {
-	s := &simulation{}
-	if s.Provider, err = demo.Start(demo.Options{Seed: settings.Seed, Pace: demoPace, Evolve: evolve}); err != nil {
-		return nil, err
+// simulate starts the simulated provider, and returns its base URL.
+// It points the settings at a fresh starter corpus, unless the user has named their own.
+func (l *launch) simulate() (string, error) {
+	settings := l.settings
+	provider, err := demo.Start(demo.Options{Seed: settings.Seed, Pace: demoPace, Evolve: l.evolve})
+	if err != nil {
+		return "", err
 	}
+	l.onClose(provider.Close)
 	if !strings.HasPrefix(filepath.Base(settings.SeedDir), starterPrefix) {
-		return s, nil
+		return provider.URL, nil
 	}
 	pictures := len(starter.Seeds())
 	if !settings.All && settings.Category == "" && settings.Source == "" {
 		pictures = min(pictures, settings.NumImages)
 	}
-	if s.corpus, err = os.MkdirTemp("", starterPrefix); err == nil {
-		settings.SeedDir, err = s.corpus, starter.Write(s.corpus, pictures)
+	corpus, err := os.MkdirTemp("", starterPrefix)
+	if err != nil {
+		return "", err
 	}
-	return s, err
-}
-
-func (s *simulation) Close() {
-	s.Provider.Close()
-	_ = os.RemoveAll(s.corpus) // the run has its own copy of each picture that it started
+	l.onClose(func() { _ = os.RemoveAll(corpus) }) // the run has its own copy of each picture that it started
+	settings.SeedDir = corpus
+	return provider.URL, starter.Write(corpus, pictures)
 }

@@ -118,17 +118,17 @@ func (f *evalFlags) run(cmd *cobra.Command) error {
 	if err := x.MayReplace(f.dir, census); err != nil {
 		return err
 	}
+	if !f.dryRun {
+		if err := f.ready(cmd.Context(), run == nil); err != nil {
+			return err
+		}
+	}
 	plan, large := f.describe(census)
-	if f.dryRun {
-		printLines(cmd.OutOrStdout(), plan)
+	if !showPlan(cmd, f.dryRun, plan) {
 		return nil
 	}
-	if err := f.ready(cmd.Context(), run == nil); err != nil {
-		return err
-	}
-	printLines(cmd.ErrOrStderr(), plan)
 	if large && !f.yes {
-		if err := askToSpend(cmd, x.Settings, x.Roles()...); err != nil {
+		if err := askToSpend(cmd, allLocal(x.Settings, x.Roles())); err != nil {
 			return err
 		}
 	}

@@ -78,15 +78,17 @@ func onlyFile(t *testing.T, dir string) string {
 }
 
 func TestAScriptNeedsABudgetForALargeSpendElsewhere(t *testing.T) {
-	cmd, settings := &cobra.Command{}, config.Defaults()
-	cmd.SetIn(strings.NewReader("y\n"))
+	settings := config.Defaults()
 	settings.Solver.BaseURL = "http://127.0.0.1:8000/v1"
-	if err := askToSpend(cmd, &settings, config.Solver); err != nil {
-		t.Errorf("a model on this machine: %v", err)
+	if !allLocal(&settings, []config.Role{config.Solver}) || allLocal(&settings, []config.Role{config.Solver, config.Judge}) {
+		t.Error("only the solver is on this machine")
 	}
-	if askToSpend(cmd, &settings, config.Solver, config.Judge) == nil {
-		t.Error("a paid judge was started unasked")
-	}
+	enterWorkplace(t)
+	ownServer := strings.Split(os.Getenv("MMFORGE_BASE_URL"), "/")[2]
+	walk(t, []step{
+		{"eval --input multimodal_math_seed --samples 26 --no-judge", 0, "8 problems"},
+		{"run --all --passes 100 --temporal " + ownServer, exitError, "not started, since the cost may be large"},
+	})
 }
 
 func TestAGoalIsCostedByThePassesThatItNeeds(t *testing.T) {
@@ -103,7 +105,7 @@ func TestAGoalIsCostedByThePassesThatItNeeds(t *testing.T) {
 			t.Fatal(err)
 		}
 		if l.large() != want {
-			t.Errorf("a goal of %s: large is %v\n%s", goal, !want, l.describe(pipeline.Whole))
+			t.Errorf("a goal of %s: large is %v\n%s", goal, !want, l.describe())
 		}
 		l.close()
 	}

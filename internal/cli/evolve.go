@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -37,11 +35,11 @@ that the figure measures and a blind solve reaches. On an existing --run-dir it 
 	cmd.MarkFlagsMutuallyExclusive("seed-dir", "from-run")
 	cmd.Flag("num-images").DefValue = "all"
 	flags.coach = addCoachFlags(cmd.Flags())
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+	cmd.RunE = func(*cobra.Command, []string) error {
 		if err := flags.coach.check(); err != nil {
 			return err
 		}
-		return runEvolve(cmd, flags, false)
+		return flags.work(order{dir: flags.dir, span: pipeline.Whole, evolve: true})
 	}
 	return cmd
 }
@@ -53,43 +51,13 @@ func roundFlags(f *pflag.FlagSet, s *config.Settings) {
 	f.IntVar(&s.Evolve.Repairs, "repairs", s.Evolve.Repairs, "times that the figure engine's error goes back to the teacher")
 }
 
-// proposeRounds is propose for a teacher's run.
-func (f *runFlags) proposeRounds(o order) (*launch, error) {
-	saved, adjust := manifestOf(o.dir), o.adjust
-	isNew := saved.Command == ""
-	if f.set.Changed("from-run") && manifestOf(f.set.Lookup("from-run").Value.String()).Simulated {
-		o.demo = true // simulated problems never enter a real run
-	}
-	o.evolve, o.span = true, pipeline.Whole
-	o.adjust = func(s *config.Settings) {
-		f.settleRoundFlags(s)
-		if isNew && o.demo {
-			f.demoRounds(s)
-		} else if isNew && !f.set.Changed("num-images") {
-			s.All = true
-		}
-		if adjust != nil {
-			adjust(s)
-		}
-	}
-	l, err := f.propose(o)
-	if err != nil || isNew {
-		return l, err
-	}
-	switch {
-	case !saved.Simulated && l.rounds.Seeded() && !sameSeeds(saved.Settings, pipeline.Portable(*l.settings)):
-		err = usagef("%s has its seeds already; leave out the flags that choose them, or name a new --run-dir", l.dir)
-	case !o.rerun && l.rounds.Rounds > 0 && !f.set.Changed("train") && lessons.Coached(l.run):
-		err = fmt.Errorf("%s trains its solver between rounds; resume it with `mmforge evolve --train` and the same training flags, or go on untrained with --train=false", l.dir)
-	default:
-		return l, nil
-	}
-	l.close()
-	return nil, err
+// evolvesSimulated reports whether --from-run names a simulated run.
+func (f *runFlags) evolvesSimulated() bool {
+	return f.set.Changed("from-run") && manifestOf(f.set.Lookup("from-run").Value.String()).Simulated
 }
 
-// settleRoundFlags lets a flag overrule the saved or filed setting that would otherwise contradict it.
-func (f *runFlags) settleRoundFlags(s *config.Settings) {
+// fitRounds lets a flag overrule the saved or filed setting that would contradict it, and gives a new run its seeds.
+func (f *runFlags) fitRounds(s *config.Settings, l *launch) {
 	given := f.set.Changed
 	if given("sizes") && !given("rounds") {
 		s.Evolve.Rounds = 0
@@ -100,6 +68,36 @@ func (f *runFlags) settleRoundFlags(s *config.Settings) {
 	if given("attempts") && f.set.Lookup("from-run") == nil { // demo and rerun have the flags of run
 		s.Evolve.Attempts = s.Attempts
 	}
+	switch {
+	case l.run != nil:
+	case l.demo:
+		f.demoRounds(s)
+	case !given("num-images"):
+		s.All = true
+	}
+}
+
+// rounds is the course of a teacher's run.
+type rounds struct {
+	*socratic.Proposal
+	launch *launch
+	flags  *runFlags
+}
+
+func (f *runFlags) proposeRounds(l *launch, request pipeline.Launch) (*rounds, error) {
+	proposal, err := socratic.Propose(f.cmd.Context(), request)
+	if err != nil {
+		return nil, err
+	}
+	l.onClose(proposal.Close)
+	switch {
+	case l.run == nil:
+	case !l.demo && proposal.Seeded() && !sameSeeds(l.run.Manifest.Settings, pipeline.Portable(*l.settings)):
+		return nil, usagef("%s has its seeds already; leave out the flags that choose them, or name a new --run-dir", l.dir)
+	case !l.rerun && proposal.Rounds > 0 && !f.set.Changed("train") && lessons.Coached(l.run):
+		return nil, fmt.Errorf("%s trains its solver between rounds; resume it with `mmforge evolve --train` and the same training flags, or go on untrained with --train=false", l.dir)
+	}
+	return &rounds{proposal, l, f}, nil
 }
 
 func sameSeeds(a, b config.Settings) bool {
@@ -107,92 +105,30 @@ func sameSeeds(a, b config.Settings) bool {
 		a.Category == b.Category && a.Source == b.Source
 }
 
-func runEvolve(cmd *cobra.Command, flags *runFlags, demo bool) error {
-	l, err := flags.proposeRounds(order{dir: flags.dir, demo: demo})
-	if err != nil {
-		return err
-	}
-	defer l.close()
-	if err := l.rounds.Ready(); err != nil && !flags.dryRun {
-		return err
-	}
-	if goOn, err := flags.announce(l, pipeline.Whole); !goOn {
-		return err
-	}
-	if !flags.coach.wanted() {
-		return flags.watchRounds(cmd, l, (*socratic.Loop).Run)
-	}
-	if err := flags.coach.prepare(cmd.Context(), l.settings); err != nil {
-		return err
-	}
-	return flags.watchRounds(cmd, l, flags.coach.run)
+func (r *rounds) roles() []config.Role { return socratic.Roles }
+
+func (r *rounds) size() (pipeline.Estimate, int) { return r.Estimate, r.Inventions }
+
+func (r *rounds) costOf(request pipeline.Rerun) (pipeline.Estimate, error) {
+	return socratic.RerunCost(r.launch.settings, len(request.Images)), r.Check(request)
 }
 
-func rerunEvolved(cmd *cobra.Command, flags *runFlags, request pipeline.Rerun) error {
-	if request.Stage != runstore.Evolve {
-		return usagef("--stage is %q, and a run of evolve has only the stage evolve", request.Stage)
-	}
-	l, err := flags.proposeRounds(order{dir: flags.dir, rerun: true})
-	if err != nil {
-		return err
-	}
-	defer l.close()
-	plan := []string{fmt.Sprintf("rerun %s; estimated cost %s", pipeline.Count(len(request.Images), "picture"), socratic.RerunCost(l.settings, len(request.Images)))}
-	if flags.dryRun {
-		printLines(cmd.OutOrStdout(), plan)
-		return nil
-	}
-	printLines(cmd.ErrOrStderr(), plan)
-	return flags.watchRounds(cmd, l, func(loop *socratic.Loop, ctx context.Context) error { return loop.Rerun(ctx, request) })
-}
-
-type loopWork func(*socratic.Loop, context.Context) error
-
-// watchRounds is watch for a teacher's run.
-func (f *runFlags) watchRounds(cmd *cobra.Command, l *launch, work loopWork) error {
-	inApp := !f.headless && hasScreen(cmd)
-	var options tui.Options
-	var err error
-	if inApp {
-		if options, err = f.appOptions(cmd, l.settings); err != nil {
-			return err
+func (r *rounds) start(attended bool) (*shift, error) {
+	l, coach := r.launch, r.flags.coach
+	if coach.wanted() {
+		if err := coach.prepare(r.flags.cmd.Context(), l.settings); err != nil {
+			return nil, err
 		}
 	}
-	crew, err := l.loopCrew(inApp, work)
-	if err != nil {
-		return err
-	}
-	if inApp {
-		if options.Dir, options.Crew = l.dir, crew; f.coach.wanted() {
-			crew.Training = f.coach.showCharts()
-		}
-		return showApp(cmd, options)
-	}
-	err = followPlainly(cmd, crew.Control, l.loop.Summary, crew.Run)
-	l.close()
-	return errors.Join(err, printStatus(cmd, l.dir, false))
-}
-
-func (l *launch) loopCrew(attended bool, work loopWork) (*tui.Crew, error) {
-	loop, err := l.rounds.Start(engine.Options{Attended: attended})
-	if err != nil {
-		l.close()
-		return nil, err
-	}
-	l.loop, l.run = loop, loop.Store()
-	return &tui.Crew{Control: loop, Run: func(ctx context.Context) error { return work(loop, ctx) }, Rerun: loop.Rerun, Close: l.close}, nil
-}
-
-// offerRounds answers the app's order to resume a teacher's run, or to rerun in it.
-func (f *runFlags) offerRounds(o tui.Order) (*tui.Offer, error) {
-	l, err := f.proposeRounds(order{dir: o.Dir, demo: o.Demo, rerun: o.Rerun, adjust: o.Adjust})
+	loop, err := r.Start(engine.Options{Attended: attended})
 	if err != nil {
 		return nil, err
 	}
-	if err := l.rounds.Ready(); err != nil {
-		l.close()
-		return nil, err
+	l.hold(loop.Store())
+	l.onClose(loop.Close)
+	crew := tui.Crew{Control: loop, Run: loop.Run, Rerun: loop.Rerun, Close: l.close}
+	if coach.wanted() {
+		coach.join(&crew, loop, attended)
 	}
-	return &tui.Offer{Dir: l.dir, Plan: l.describe(pipeline.Whole), Empty: l.rounds.Empty(), Close: l.close,
-		Start: func() (*tui.Crew, error) { return l.loopCrew(true, (*socratic.Loop).Run) }}, nil
+	return &shift{crew, loop.Summary}, nil
 }

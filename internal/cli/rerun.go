@@ -33,30 +33,42 @@ picture alone, and resumes leave its result as it is.`,
 		_ = cmd.MarkFlagRequired(name)
 	}
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if evolves(flags.dir) {
-			return rerunEvolved(cmd, flags, request)
-		}
-		if !slices.Contains(runstore.Chain, request.Stage) {
+		o := order{dir: flags.dir, span: pipeline.Whole, rerun: true, evolve: evolves(flags.dir)}
+		switch {
+		case o.evolve && request.Stage != runstore.Evolve:
+			return usagef("--stage is %q, and a run of evolve has only the stage evolve", request.Stage)
+		case o.evolve:
+		case !slices.Contains(runstore.Chain, request.Stage):
 			return usagef("--stage is %q; choose generate, verify or difficulty", request.Stage)
+		default:
+			if own := cmd.Flag(string(pipeline.RoleOf(request.Stage)) + "-model"); own.Changed {
+				request.Model = cmp.Or(request.Model, own.Value.String())
+			}
 		}
-		if own := string(pipeline.RoleOf(request.Stage)) + "-model"; cmd.Flags().Changed(own) {
-			request.Model = cmp.Or(request.Model, cmd.Flag(own).Value.String())
-		}
-		l, err := flags.propose(order{dir: flags.dir, span: pipeline.Whole, rerun: true})
-		if err != nil {
-			return err
-		}
-		defer l.close()
-		plan := []string{fmt.Sprintf("rerun %s for %s; estimated cost %s", request.Stage, pipeline.Count(len(request.Images), "picture"), l.Forecast.RerunCost(request))}
-		if err := l.Check(request); err != nil {
-			return err
-		}
-		if flags.dryRun {
-			printLines(cmd.OutOrStdout(), plan)
-			return nil
-		}
-		printLines(cmd.ErrOrStderr(), plan)
-		return flags.watch(cmd, l, func(ctx context.Context, forge *pipeline.Forge) error { return forge.Rerun(ctx, request) })
+		return flags.rerun(o, request)
 	}
 	return cmd
+}
+
+func (f *runFlags) rerun(o order, request pipeline.Rerun) error {
+	l, err := f.propose(o)
+	if err != nil {
+		return err
+	}
+	defer l.close()
+	estimate, err := l.costOf(request)
+	if err != nil {
+		return err
+	}
+	plan := fmt.Sprintf("rerun %s for %s; estimated cost %s", request.Stage, pipeline.Count(len(request.Images), "picture"), estimate)
+	if !showPlan(f.cmd, f.dryRun, []string{plan}) {
+		return nil
+	}
+	return f.watch(l, func(attended bool) (*shift, error) {
+		s, err := l.start(attended)
+		if err == nil {
+			s.Run = func(ctx context.Context) error { return s.Rerun(ctx, request) }
+		}
+		return s, err
+	})
 }

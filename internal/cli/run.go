@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"context"
-	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -10,7 +8,6 @@ import (
 	"mmforge/internal/config"
 	"mmforge/pipeline"
 	"mmforge/pipeline/cluster"
-	"mmforge/pipeline/socratic"
 	"mmforge/runstore"
 )
 
@@ -33,11 +30,11 @@ func makeRun(cmd *cobra.Command) *runFlags {
 	flags := addRunFlags(cmd)
 	server := addServerFlags(cmd.Flags())
 	window := cmd.Flags().Int("temporal-batches", cluster.DefaultWindow, "batches of four pictures that a cluster works on at a time")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+	cmd.RunE = func(*cobra.Command, []string) error {
 		if server.Address != "" {
-			return submit(cmd, flags, server, *window)
+			return flags.submit(server, *window)
 		}
-		return runStages(cmd, flags, order{dir: flags.dir, span: pipeline.Whole})
+		return flags.work(order{dir: flags.dir, span: pipeline.Whole})
 	}
 	return flags
 }
@@ -62,57 +59,7 @@ func stageCommand(stage runstore.Stage, short, example string) *cobra.Command {
 		if stage == runstore.Verify && !cmd.Flags().Changed("skip-verify") {
 			o.adjust = func(s *config.Settings) { s.SkipVerify = false } // to ask for the stage is to want it
 		}
-		return runStages(cmd, flags, o)
+		return flags.work(o)
 	}
 	return cmd
-}
-
-func runStages(cmd *cobra.Command, flags *runFlags, o order) error {
-	l, err := flags.propose(o)
-	if err != nil {
-		return err
-	}
-	defer l.close()
-	if l.Plan.Waiting > 0 && l.Plan.Waiting == l.run.Manifest.Seeds.Pictures {
-		return fmt.Errorf("no picture of %s is ready for %s; run `mmforge %s` first", l.dir, o.span.From, runstore.Chain[o.span.From.Index()-1])
-	}
-	if err := l.Ready(); err != nil && !flags.dryRun {
-		return err
-	}
-	if goOn, err := flags.announce(l, o.span); !goOn {
-		return err
-	}
-	return flags.watch(cmd, l, func(ctx context.Context, forge *pipeline.Forge) error { return forge.Run(ctx, o.span) })
-}
-
-// announce prints the plan, and reports whether to go on with it.
-func (f *runFlags) announce(l *launch, span pipeline.Span) (bool, error) {
-	if f.dryRun {
-		printLines(f.cmd.OutOrStdout(), l.describe(span))
-		return false, nil
-	}
-	printLines(f.cmd.ErrOrStderr(), l.describe(span))
-	if !l.large() || f.yes {
-		return true, nil
-	}
-	roles := span.Roles(l.settings)
-	if l.rounds != nil {
-		roles = socratic.Roles
-	}
-	err := askToSpend(f.cmd, l.settings, roles...)
-	return err == nil, err
-}
-
-// watch starts the launch, shows the work until it ends, and prints the run's status.
-func (f *runFlags) watch(cmd *cobra.Command, l *launch, work func(context.Context, *pipeline.Forge) error) error {
-	if !f.headless && hasScreen(cmd) {
-		return f.watchInApp(cmd, l, work)
-	}
-	forge, err := l.start(false)
-	if err != nil {
-		return err
-	}
-	err = followPlainly(cmd, forge, func() string { return funnelLine(forge) }, func(ctx context.Context) error { return work(ctx, forge) })
-	l.close()
-	return errors.Join(err, printStatus(cmd, l.dir, false))
 }

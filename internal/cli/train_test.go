@@ -17,6 +17,7 @@ func TestTheWholeCycle(t *testing.T) {
 		{evolve + "--sizes 5,7", exitError, "trains its solver between rounds"},
 		{evolve + "--sizes 5,7 --train --test-share 0", 0, "round 1: serving the trained solver"},
 		{evolve + "--sizes 5,7,8 --train=false --dry-run", 0, "1 round to do"},
+		{"rerun --run-dir output/cycle --stage evolve --image nothing --dry-run", exitError, "has no picture"},
 		{"draw circle", exitError, "no generator has been trained"},
 		{"train generator --run-dir output/cycle --test-share 0 --steps 3", 0, "step 3 is saved"},
 		{"train generator --run-dir output/cycle --test-share 0 --out output/later/train/generator --python nowhere", exitError, "is no interpreter"},

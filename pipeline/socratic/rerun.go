@@ -22,7 +22,7 @@ func (l *Loop) Rerun(ctx context.Context, request pipeline.Rerun) error {
 	for _, id := range request.Images {
 		m := l.family.member(id)
 		if m == nil {
-			return fmt.Errorf("the run has no picture %q; its ids are the folder names in %s", id, l.run.Path(runstore.Evolve.Folder()))
+			return l.noPicture(id)
 		}
 		jobs = append(jobs, l.job(id, &l.costs.invent, func(ctx context.Context, w *work) error {
 			w.revision, w.teacher = l.ledger.Of(id).Revisions+1, cmp.Or(request.Model, w.teacher)
@@ -41,4 +41,18 @@ func (l *Loop) Rerun(ctx context.Context, request pipeline.Rerun) error {
 	}
 	_, failure := l.run.ListCurriculum()
 	return cmp.Or(err, engine.StoreFailure(failure))
+}
+
+// Check reports why a rerun can't be done.
+func (p *Proposal) Check(request pipeline.Rerun) error {
+	for _, id := range request.Images {
+		if p.loop.ledger.Of(id).Stamp(runstore.Evolve) == nil {
+			return p.loop.noPicture(id)
+		}
+	}
+	return nil
+}
+
+func (l *Loop) noPicture(id string) error {
+	return fmt.Errorf("the run has no picture %q; its ids are the folder names in %s", id, l.run.Path(runstore.Evolve.Folder()))
 }
