@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"mmforge/internal/config"
@@ -45,13 +46,14 @@ func (c *coachFlags) check() (err error) {
 func (c *coachFlags) wanted() bool { return c != nil && c.on }
 
 // prepare finds out, before a round is paid for, whether its training could start.
-func (c *coachFlags) prepare(ctx context.Context, settings *config.Settings) error {
+func (c *coachFlags) prepare(cmd *cobra.Command, settings *config.Settings) error {
 	o := &c.coach.Options
 	if o.Model == "" && settings.Solver.Model != config.Defaults().Solver.Model {
 		o.Model = settings.Solver.Model
 	}
 	o.Seed, c.coach.Rounds = uint32(settings.Seed), len(settings.Evolve.Goals())
-	return train.CheckSolver(ctx, *o)
+	o.OnStatus = progressTo(cmd) // until the work is shown
+	return train.CheckSolver(cmd.Context(), *o)
 }
 
 // join has the crew train between rounds. The steps go to the app's charts, or else to the event stream.

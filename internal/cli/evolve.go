@@ -105,6 +105,14 @@ func sameSeeds(a, b config.Settings) bool {
 		a.Category == b.Category && a.Source == b.Source
 }
 
+func (r *rounds) Describe() []string {
+	lines := r.Proposal.Describe()
+	if r.flags.coach.wanted() && r.Rounds > 0 {
+		lines = append(lines, "after each round the solver is trained on this machine, and served for the next")
+	}
+	return lines
+}
+
 func (r *rounds) roles() []config.Role { return socratic.Roles }
 
 func (r *rounds) size() (pipeline.Estimate, int) { return r.Estimate, r.Inventions }
@@ -116,7 +124,7 @@ func (r *rounds) costOf(request pipeline.Rerun) (pipeline.Estimate, error) {
 func (r *rounds) start(attended bool) (*shift, error) {
 	l, coach := r.launch, r.flags.coach
 	if coach.wanted() {
-		if err := coach.prepare(r.flags.cmd.Context(), l.settings); err != nil {
+		if err := coach.prepare(r.flags.cmd, l.settings); err != nil {
 			return nil, err
 		}
 	}

@@ -46,6 +46,7 @@ func TestRunCommands(t *testing.T) {
 	for line, want := range map[string]string{
 		"run --seed-dir nowhere":                   "no corpus in nowhere",
 		"run --run-dir multimodal_math_seed":       "is not a run folder and is not empty",
+		"evolve --run-dir multimodal_math_seed":    "is not a run folder and is not empty",
 		"run --run-dir poor/run.json":              "name a new folder",
 		"run --run-dir first":                      "has lost its run.json",
 		"run --run-dir poor":                       "another process is running",

@@ -32,6 +32,11 @@ type Proposal struct {
 // Propose reads the seeds, the prompts and the run. Of the launch it uses no Span, Force or Reselect. The caller closes the proposal last.
 func Propose(ctx context.Context, launch pipeline.Launch) (_ *Proposal, err error) {
 	settings, run := *launch.Settings, launch.Run
+	if run == nil {
+		if err := runstore.Vacant(launch.Dir); err != nil {
+			return nil, err
+		}
+	}
 	if launch.Simulator != "" { // whose address is never saved
 		settings.ServeLocally(launch.Simulator, config.Roles...)
 	}
