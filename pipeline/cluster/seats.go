@@ -15,11 +15,12 @@ import (
 
 // A seat is a worker's forge for one run. Its batches share it, and with it each model's limit on calls in flight.
 type seat struct {
-	forge    *pipeline.Forge
-	manifest string // run.json as it was when the seat was taken
-	users    int
-	idle     *time.Timer
-	left     chan struct{}
+	forge      *pipeline.Forge
+	manifest   string // run.json as it was when the seat was taken
+	users      int
+	idle       *time.Timer
+	left       chan struct{}
+	announcing sync.WaitGroup
 }
 
 // A seat is kept this long without work, since taking it again means reading the run's logs.
@@ -80,8 +81,9 @@ func (s *seats) take(w *Worker, dir string) (*seat, error) {
 		if s.byDir == nil {
 			s.byDir = map[string]*seat{}
 		}
-		s.byDir[dir] = &seat{forge: forge, manifest: string(manifest), left: make(chan struct{})}
-		go s.byDir[dir].announce(w)
+		taken := &seat{forge: forge, manifest: string(manifest), left: make(chan struct{})}
+		taken.announcing.Go(func() { taken.announce(w) })
+		s.byDir[dir] = taken
 	}
 	seat := s.byDir[dir]
 	if seat.idle != nil {
@@ -117,5 +119,6 @@ func (s *seats) close() {
 
 func (s *seat) leave() {
 	close(s.left)
+	s.announcing.Wait()
 	_ = s.forge.Leave() // all that it wrote is synced
 }
