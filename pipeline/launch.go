@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -60,7 +61,7 @@ type Proposal struct {
 func Propose(ctx context.Context, launch Launch) (_ *Proposal, err error) {
 	run, settings := launch.Run, launch.Settings
 	p := &Proposal{launch: launch, Plan: &Plan{Passes: settings.Passes, turns: map[string]turn{}}}
-	p.recipes = &recipes{settings: settings, prompts: prompts.Default(), epochs: map[runstore.Stage]int{}}
+	p.recipes = &recipes{settings: settings, epochs: map[runstore.Stage]int{}}
 	if run == nil {
 		if err := runstore.Vacant(launch.Dir); err != nil {
 			return nil, err
@@ -76,19 +77,13 @@ func Propose(ctx context.Context, launch Launch) (_ *Proposal, err error) {
 	}()
 	if run != nil {
 		maps.Copy(p.recipes.epochs, run.Manifest.Epochs)
-		if p.recipes.prompts, err = PromptsOf(run); errors.Is(err, errPromptsLost) && launch.Prompts != "" {
-			p.recipes.prompts = prompts.Default()
-		} else if err != nil {
-			return nil, err
-		}
+	}
+	if p.recipes.prompts, err = PromptsFor(run, launch.Prompts); err != nil {
+		return nil, err
 	}
 	if launch.Once {
-		p.saved = &recipes{settings: &run.Manifest.Settings, prompts: p.recipes.prompts}
-	}
-	if launch.Prompts != "" {
-		if p.recipes.prompts, err = p.recipes.prompts.Override(launch.Prompts); err != nil {
-			return nil, err
-		}
+		own, _ := PromptsOf(run) // nil if they are lost
+		p.saved = &recipes{settings: &run.Manifest.Settings, prompts: cmp.Or(own, prompts.Default())}
 	}
 	if !launch.Once && p.choosing() {
 		if p.added, err = choose(ctx, settings, run, p.excludes); err != nil {

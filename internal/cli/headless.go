@@ -3,16 +3,12 @@ package cli
 import (
 	"context"
 	"fmt"
-	"io"
-	"os"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"mmforge/internal/plain"
-	"mmforge/pipeline"
 	"mmforge/pipeline/engine"
 )
 
@@ -94,21 +90,4 @@ func progressLine(p engine.Progress, counts string, retries int) string {
 		}
 	}
 	return strings.Join(parts, " · ")
-}
-
-func funnelLine(forge *pipeline.Forge) string {
-	funnel, total := forge.Funnel(), forge.Store().Manifest.Seeds.Pictures
-	return fmt.Sprintf("generate %d/%d · verify %d · difficulty %d · %d qualified",
-		funnel.Pictures[0], total, funnel.Pictures[1], funnel.Pictures[2], funnel.Counts.Qualified)
-}
-
-func printLines(out io.Writer, lines []string) {
-	for _, line := range lines {
-		fmt.Fprintln(out, plain.Line(line))
-	}
-}
-
-func isTerminal(stream any) bool {
-	file, ok := stream.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd()))
 }

@@ -101,3 +101,9 @@ func (s *stages) start(attended bool) (*shift, error) {
 	crew := tui.Crew{Control: forge, Run: run, Rerun: forge.Rerun, Finish: forge.Finish, Close: s.launch.close}
 	return &shift{crew, func() string { return funnelLine(forge) }}, nil
 }
+
+func funnelLine(forge *pipeline.Forge) string {
+	funnel, total := forge.Funnel(), forge.Store().Manifest.Seeds.Pictures
+	return fmt.Sprintf("generate %d/%d · verify %d · difficulty %d · %d qualified",
+		funnel.Pictures[0], total, funnel.Pictures[1], funnel.Pictures[2], funnel.Counts.Qualified)
+}
