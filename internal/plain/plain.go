@@ -10,6 +10,9 @@ import (
 
 // Text drops escape sequences, control characters and direction overrides, and keeps line breaks.
 func Text(s string) string {
+	if !strings.ContainsFunc(s, suspect) {
+		return s
+	}
 	return strings.Map(func(r rune) rune {
 		switch {
 		case r == '\n':
@@ -21,6 +24,14 @@ func Text(s string) string {
 		}
 		return r
 	}, ansi.Strip(strings.ToValidUTF8(s, "\uFFFD")))
+}
+
+// suspect finds all that Text changes.
+func suspect(r rune) bool {
+	if r < unicode.MaxASCII {
+		return r < ' ' && r != '\n'
+	}
+	return r == unicode.ReplacementChar || unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)
 }
 
 // Line is Text on one line, with each run of white space as one blank.
