@@ -3,14 +3,21 @@ package index
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
 	"errors"
 	"maps"
 	"os"
 	"slices"
 
+	"github.com/goccy/go-json"
+
 	"mmforge/runstore"
 )
+
+// A sighting is what a few stats tell of a run.
+type sighting struct {
+	busy    bool
+	version string
+}
 
 // CatchUp reads what any process has done to the run since the last call, and returns the run as it is now.
 // If nothing has changed, that is the same snapshot, for the price of a few stats.
@@ -18,8 +25,9 @@ import (
 func (x *Index) CatchUp(ctx context.Context) (*Snapshot, error) {
 	x.writing.Lock()
 	defer x.writing.Unlock()
-	version := x.run.Version()
-	if version == x.seen && !x.run.Busy() { // a pipeline's calls cost money before they change any result
+	// A pipeline's calls cost money before they change any result, so a busy run is read, and once more when it ends.
+	seen := sighting{x.run.Busy(), x.run.Version()}
+	if seen == x.seen && !seen.busy {
 		return x.Snapshot(), nil
 	}
 	// The run's own manifest is as old as the process.
@@ -38,7 +46,7 @@ func (x *Index) CatchUp(ctx context.Context) (*Snapshot, error) {
 	if err != nil {
 		return nil, x.discard(err)
 	}
-	x.seen = version
+	x.seen = seen
 	return x.reload()
 }
 
@@ -67,7 +75,7 @@ func (x *Index) catchUp(ctx context.Context, now *runstore.Run, first bool) erro
 			return err
 		})
 	}
-	if err == nil && x.seen == "" {
+	if err == nil && x.seen == (sighting{}) {
 		return x.mend(ctx, now)
 	}
 	return err

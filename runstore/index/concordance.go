@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"iter"
+	"slices"
 	"strings"
 )
 
@@ -12,30 +13,60 @@ import (
 // occurs in a problem exactly if it occurs in one of its words, and there is several times less to read.
 type concordance []byte
 
-func concordanceOf(problems [][]string) concordance {
-	type entry struct {
-		gaps []byte
-		next int
+// revised returns the concordance of a block that has changed. moved gives each old problem's new position, or -1
+// if it is gone, and texts has, by position, the words of the problems that are new.
+func (c concordance) revised(moved []int, texts []string) concordance {
+	words, added := invert(texts)
+	vocabulary, lists := make([]byte, 0, len(c)), make([]byte, 0, len(c))
+	put := func(word string, problems []int) {
+		if len(problems) > 0 {
+			vocabulary, lists = append(append(vocabulary, word...), '\n'), appendGaps(append(lists, 0), problems)
+		}
 	}
-	var data []byte
-	var entries []entry
-	numbers := map[string]int{}
-	for at, words := range problems {
-		for _, word := range words {
-			number, known := numbers[word]
-			if !known {
-				number, entries, data = len(entries), append(entries, entry{}), append(append(data, word...), '\n')
-				numbers[word] = number
+	oldWords, oldLists, _ := bytes.Cut(c, []byte{0})
+	var problems []int
+	for line := range strings.Lines(string(oldWords)) {
+		word, gaps := strings.TrimSuffix(line, "\n"), []byte(nil)
+		gaps, oldLists, _ = bytes.Cut(oldLists, []byte{0})
+		problems = problems[:0]
+		for at := range holders(gaps, len(moved)) {
+			if moved[at] >= 0 {
+				problems = append(problems, moved[at])
 			}
-			if e := &entries[number]; e.next <= at {
-				e.gaps, e.next = binary.AppendUvarint(e.gaps, uint64(at+1-e.next)), at+1
+		}
+		if more := added[word]; more != nil {
+			problems, *more = append(problems, *more...), nil
+			slices.Sort(problems)
+		}
+		put(word, problems)
+	}
+	for _, word := range words {
+		put(word, *added[word])
+	}
+	return append(append(vocabulary, lists...), 0)
+}
+
+// invert lists the distinct words of some texts, and the positions of the texts that have each.
+func invert(texts []string) (words []string, positions map[string]*[]int) {
+	positions = map[string]*[]int{}
+	for at, text := range texts {
+		for word := range strings.FieldsSeq(text) {
+			if list := positions[word]; list == nil {
+				words, positions[word] = append(words, word), &[]int{at}
+			} else if (*list)[len(*list)-1] != at {
+				*list = append(*list, at)
 			}
 		}
 	}
-	for _, e := range entries {
-		data = append(append(data, 0), e.gaps...)
+	return words, positions
+}
+
+func appendGaps(gaps []byte, problems []int) []byte {
+	last := -1
+	for _, at := range problems {
+		gaps, last = binary.AppendUvarint(gaps, uint64(at-last)), at
 	}
-	return append(data, 0)
+	return gaps
 }
 
 // holders reads one word's gaps.
@@ -51,20 +82,6 @@ func holders(gaps []byte, problems int) iter.Seq[int] {
 			}
 		}
 	}
-}
-
-// words gives each problem its words back, in no order.
-func (c concordance) words(problems int) [][]string {
-	result := make([][]string, problems)
-	vocabulary, lists, _ := bytes.Cut(c, []byte{0})
-	for word := range strings.FieldsSeq(string(vocabulary)) {
-		var gaps []byte
-		gaps, lists, _ = bytes.Cut(lists, []byte{0})
-		for at := range holders(gaps, problems) {
-			result[at] = append(result[at], word)
-		}
-	}
-	return result
 }
 
 // find tells which problems hold all of the terms.

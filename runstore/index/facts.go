@@ -59,10 +59,11 @@ const (
 type Key uint64
 
 // KeyOf returns a problem's key.
-func (s *Snapshot) KeyOf(problemID string) Key { return keyOf(s.Manifest, problemID) }
+func (s *Snapshot) KeyOf(problemID string) Key {
+	return keyOf(&runstore.Run{Manifest: *s.Manifest}, problemID)
+}
 
-func keyOf(manifest *runstore.Manifest, problemID string) Key {
-	run := runstore.Run{Manifest: *manifest}
+func keyOf(run *runstore.Run, problemID string) Key {
 	key, _ := strconv.ParseUint(run.SampleKey(problemID), 16, 64) // a fingerprint is 16 hex digits
 	return Key(key)
 }
@@ -152,12 +153,21 @@ func digestOf(p *runstore.Problem, key Key, picture int) digest {
 		when(p.Status == runstore.Solved, 1<<Solved) | when(d.named[progress] == "dropped", 1<<Dropped)
 	d.shelves |= when(d.shelves == 0, 1<<Other) | 1<<Generated
 
-	question := plain.Line(answer.Unicode(p.Question))
-	title := []rune(question)
-	d.title = string(title[:min(len(title), titleLength)])
+	question := plain.Text(answer.Unicode(p.Question))
+	d.title = plain.Line(start(question, titleLength))
 	rest := strings.Join([]string{answer.UnicodeAnswer(p.Answer), p.ID, p.DropReason, review.Note}, " ")
-	d.text = strings.ToLower(question + " " + plain.Line(rest))
+	d.text = strings.ToLower(question + " " + plain.Text(rest))
 	return d
+}
+
+// start cuts a text to so many characters.
+func start(text string, length int) string {
+	for at := range text {
+		if length--; length < 0 {
+			return text[:at]
+		}
+	}
+	return text
 }
 
 func when(holds bool, bits uint8) uint8 {

@@ -8,7 +8,6 @@ package index
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/url"
@@ -18,6 +17,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/goccy/go-json"
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
@@ -45,7 +45,7 @@ type Index struct {
 	scratch string // a temporary folder, for a run that can't be written to
 
 	writing  sync.Mutex
-	seen     string // the run's version at the last catch-up
+	seen     sighting // at the last catch-up
 	reading  sync.Mutex
 	snapshot atomic.Pointer[Snapshot]
 	manifest atomic.Pointer[runstore.Manifest]

@@ -189,6 +189,18 @@ func TestTheIndexIsRebuilt(t *testing.T) {
 	}
 }
 
+func TestTheLastCallsOfAPipelineThatEndsAreCounted(t *testing.T) {
+	t.Parallel()
+	b := newBench(t)
+	x := b.open()
+	must(x.CatchUp(t.Context()))
+	check(b.run.Record(&runstore.Call{ImageID: "p000", Stage: "verify", CostUSD: new(2.5)}, runstore.Exchange{}))
+	check(b.run.Release())
+	if usd := must(x.CatchUp(t.Context())).Spend.Total.KnownUSD; usd != 2.5 {
+		t.Errorf("the run has cost $%v", usd)
+	}
+}
+
 func TestTheOfferedProblemStaysWhileOthersQualify(t *testing.T) {
 	t.Parallel()
 	b := newBench(t)

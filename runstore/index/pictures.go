@@ -3,7 +3,8 @@ package index
 import (
 	"database/sql"
 	"database/sql/driver"
-	"encoding/json"
+
+	"github.com/goccy/go-json"
 
 	"mmforge/corpus"
 	"mmforge/runstore"

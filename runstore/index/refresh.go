@@ -4,7 +4,6 @@ import (
 	"database/sql"
 	"errors"
 	"runtime"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -24,11 +23,10 @@ func (r *reading) read(run *runstore.Run) error {
 	if err != nil && !errors.Is(err, runstore.ErrDamaged) { // the sound stages still count
 		return err
 	}
-	for stage, result := range picture {
-		r.funnel.Add(stage, &result.Stamp, 1)
-	}
-	for _, problem := range picture.Problems() {
-		r.digests = append(r.digests, digestOf(&problem, keyOf(&run.Manifest, problem.ID), r.place))
+	problems := picture.Problems()
+	r.funnel, r.digests = FunnelOf(picture), make([]digest, len(problems))
+	for i := range problems {
+		r.digests[i] = digestOf(&problems[i], keyOf(run, problems[i].ID), r.place)
 	}
 	return nil
 }
@@ -97,6 +95,14 @@ func storeSummaries(tx *sql.Tx, s *state, readings []*reading) error {
 	return nil
 }
 
+// FunnelOf sums a picture's results.
+func FunnelOf(picture runstore.Picture) (funnel runstore.Funnel) {
+	for stage, result := range picture {
+		funnel.Add(stage, &result.Stamp, 1)
+	}
+	return funnel
+}
+
 func addFunnel(sum *runstore.Funnel, part runstore.Funnel, times int) {
 	sum.Counts.Add(part.Counts, int32(times))
 	for at := range sum.Pictures {
@@ -114,13 +120,14 @@ func storeBlock(tx *sql.Tx, version int64, words dictionary, readings []*reading
 		return err
 	}
 	old := unpack(packed)
-	oldTexts := concordance(text).words(len(old))
-	var facts []fact
-	var texts [][]string
+	facts, texts := make([]fact, 0, len(old)), make([]string, 0, len(old))
+	moved := make([]int, 0, len(old)) // where each old problem is now
 	passOld := func(before int, keep bool) {
-		for ; len(old) > 0 && int(old[0].picture) < before; old, oldTexts = old[1:], oldTexts[1:] {
+		for ; len(old) > 0 && int(old[0].picture) < before; old = old[1:] {
 			if keep {
-				facts, texts = append(facts, old[0]), append(texts, oldTexts[0])
+				moved, facts, texts = append(moved, len(facts)), append(facts, old[0]), append(texts, "")
+			} else {
+				moved = append(moved, -1)
 			}
 		}
 	}
@@ -131,11 +138,11 @@ func storeBlock(tx *sql.Tx, version int64, words dictionary, readings []*reading
 			for facet, word := range d.named {
 				d.words[facet] = words.number(Facet(facet), word)
 			}
-			facts, texts = append(facts, d.fact), append(texts, strings.Fields(d.text))
+			facts, texts = append(facts, d.fact), append(texts, d.text)
 		}
 	}
 	passOld((number+1)*blockSize, true)
 	_, err1 := tx.Exec("INSERT OR REPLACE INTO facts VALUES (?, ?, ?)", number, version, pack(facts))
-	_, err2 := tx.Exec("INSERT OR REPLACE INTO texts VALUES (?, ?, ?)", number, version, []byte(concordanceOf(texts)))
+	_, err2 := tx.Exec("INSERT OR REPLACE INTO texts VALUES (?, ?, ?)", number, version, []byte(concordance(text).revised(moved, texts)))
 	return errors.Join(err1, err2)
 }
