@@ -35,33 +35,46 @@ type blot struct {
 
 // blots finds the patches of at least some ink. Those longer than small keep no pixels.
 func blots(ink plane, least uint8, small int) (found []blot) {
-	left := slices.Clone(ink.v)
-	var stack, pixels []image.Point
-	for i, v := range left {
+	// A run is ink in one row, from one column up to another.
+	type run struct{ y, from, to int32 }
+	left := plane{ink.w, ink.h, slices.Clone(ink.v)}
+	var runs []run
+	take := func(x, y int) (end int) {
+		row, from := left.row(y), x
+		for from > 0 && row[from-1] >= least {
+			from--
+		}
+		for x < len(row) && row[x] >= least {
+			x++
+		}
+		clear(row[from:x])
+		runs = append(runs, run{int32(y), int32(from), int32(x)})
+		return x
+	}
+	for i, v := range left.v {
 		if v < least {
 			continue
 		}
-		first := image.Pt(i%ink.w, i/ink.w)
-		b := blot{bounds: image.Rectangle{first, first}, peak: v}
-		left[i], stack, pixels = 0, append(stack, first), pixels[:0]
-		for len(stack) > 0 {
-			at := stack[len(stack)-1]
-			stack = stack[:len(stack)-1]
-			b.bounds.Min.X = min(b.bounds.Min.X, at.X)
-			b.bounds.Max = image.Pt(max(b.bounds.Max.X, at.X+1), max(b.bounds.Max.Y, at.Y+1))
-			if longer(b.bounds) <= small {
-				pixels = append(pixels, at)
-			}
-			for y := max(0, at.Y-1); y < min(ink.h, at.Y+2); y++ {
-				for x := max(0, at.X-1); x < min(ink.w, at.X+2); x++ {
-					if next := &left[y*ink.w+x]; *next >= least {
-						b.peak, *next, stack = max(b.peak, *next), 0, append(stack, image.Pt(x, y))
+		var b blot
+		runs = runs[:0]
+		take(i%ink.w, i/ink.w)
+		for next := 0; next < len(runs); next++ {
+			y, from, to := int(runs[next].y), int(runs[next].from), int(runs[next].to)
+			b.bounds, b.peak = b.bounds.Union(image.Rect(from, y, to, y+1)), max(b.peak, slices.Max(ink.row(y)[from:to]))
+			for _, beside := range [...]int{y - 1, y + 1} {
+				for x := from - 1; x <= to; x++ {
+					if left.at(x, beside) >= int(least) {
+						x = take(x, beside)
 					}
 				}
 			}
 		}
 		if longer(b.bounds) <= small {
-			b.pixels = slices.Clone(pixels)
+			for _, r := range runs {
+				for x := r.from; x < r.to; x++ {
+					b.pixels = append(b.pixels, image.Pt(int(x), int(r.y)))
+				}
+			}
 		}
 		found = append(found, b)
 	}

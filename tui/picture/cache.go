@@ -15,7 +15,7 @@ const (
 	maxFileBytes = 256 << 20
 	slowBytes    = 400 << 10 // a larger file takes long enough to deserve a notice
 	cacheBytes   = 32 << 20
-	cacheFiles   = 64
+	cacheFiles   = 4 // enough to zoom, to compare two and to step back
 	cacheFrames  = 128
 )
 

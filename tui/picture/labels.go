@@ -33,8 +33,7 @@ type glyph struct {
 }
 
 // liftLabels finds the labels, and draws the figure without them.
-func (s *source) liftLabels() {
-	ink := inkOf(s.pixels, s.paper)
+func (s *source) liftLabels(ink plane) {
 	var glyphs []glyph
 	for _, b := range blots(ink, boldInk, longer(s.pixels.Rect)/6) {
 		if b.pixels != nil {

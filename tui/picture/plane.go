@@ -22,6 +22,15 @@ func (p plane) at(x, y int) int {
 	return int(p.v[y*p.w+x])
 }
 
+// cropped moves a part of the plane to the start of its memory, so the plane itself is spoiled.
+func (p plane) cropped(part image.Rectangle) plane {
+	out := plane{part.Dx(), part.Dy(), p.v[:part.Dx()*part.Dy()]}
+	for y := range out.h {
+		copy(out.row(y), p.row(part.Min.Y + y)[part.Min.X:])
+	}
+	return out
+}
+
 // grown gives each dot the highest level in the square around it.
 func (p plane) grown(radius int) plane {
 	out, before := newPlane(p.size()), newPlane(p.size())

@@ -4,8 +4,6 @@ import (
 	"image"
 	"math"
 	"slices"
-
-	"github.com/kovidgoyal/imaging"
 )
 
 const keptPixels = 3_000_000 // more than a terminal shows at once
@@ -55,10 +53,17 @@ func newSource(img image.Image) *source {
 	s.pixels = reduced(img, image.Pt(max(1, round(float64(s.original.X)*scale)), max(1, round(float64(s.original.Y)*scale))))
 	s.findPaper()
 	if !s.photo {
-		s.pixels = imaging.Crop(s.pixels, inked(inkOf(s.pixels, s.paper)))
-		s.liftLabels()
+		ink := inkOf(s.pixels, s.paper)
+		part := inked(ink)
+		s.pixels = cropped(s.pixels, part)
+		s.liftLabels(ink.cropped(part))
 	}
 	return s
+}
+
+// cropped shares the picture's pixels, and has its corner at 0, 0.
+func cropped(img *image.NRGBA, part image.Rectangle) *image.NRGBA {
+	return &image.NRGBA{Pix: img.Pix[img.PixOffset(part.Min.X, part.Min.Y):], Stride: img.Stride, Rect: part.Sub(part.Min)}
 }
 
 // A tally counts colours, with near ones as one.
