@@ -2,9 +2,27 @@ package themes
 
 import (
 	"image/color"
+	"strings"
 
 	"charm.land/lipgloss/v2"
 )
+
+// A Style colours one line of text. Lip Gloss works out its escape codes only once, since a frame has a thousand styled spans.
+type Style struct {
+	gloss         *lipgloss.Style
+	before, after string
+}
+
+func styleOf(gloss lipgloss.Style) Style {
+	before, after, _ := strings.Cut(gloss.Render("#"), "#")
+	return Style{&gloss, before, after}
+}
+
+// Render styles a text that has no line break.
+func (s Style) Render(text string) string { return s.before + text + s.after }
+
+// Gloss is the style as the widgets of Bubbles take it.
+func (s Style) Gloss() lipgloss.Style { return *s.gloss }
 
 // Styles are all the looks that views may use. Share one by pointer and do not change it.
 type Styles struct {
@@ -16,19 +34,21 @@ type Styles struct {
 	// Theme has the raw colours, for components that take no style. All are nil under NoColor.
 	Theme Theme
 
-	Text, Strong, Faint, Title          lipgloss.Style
-	Accent, Good, Warning, Bad, Special lipgloss.Style
+	Text, Strong, Faint, Title          Style
+	Accent, Good, Warning, Bad, Special Style
+	// Sure is for an answer that can be relied on.
+	Sure Style
 	// Border and FocusedBorder colour lines; Panel draws the box.
-	Border, FocusedBorder lipgloss.Style
+	Border, FocusedBorder Style
 	// Selected suits unstyled text; Select highlights a row that has colours of its own.
-	Selected       lipgloss.Style
-	Tab, ActiveTab lipgloss.Style
+	Selected                    Style
+	Tab, ActiveTab, ActiveShelf Style
 	// Badge is a filled label, such as the app's name.
-	Badge          lipgloss.Style
-	Key, KeyHelp   lipgloss.Style
-	Added, Removed lipgloss.Style
+	Badge          Style
+	Key, KeyHelp   Style
+	Added, Removed Style
 
-	series []lipgloss.Style
+	series []Style
 }
 
 // Default is the automatic theme on a dark terminal, to use until the terminal has answered.
@@ -44,24 +64,23 @@ func (c Choice) Styles(dark bool) *Styles {
 	if !c.NoColor && (c.base != "" || c.changes.Background != nil) {
 		s.Background, s.Dark = t.Background, isDark(t.Background)
 	}
-	s.Text, s.Faint, s.Border = ink(t.Text), ink(t.Faint).Faint(c.NoColor), ink(t.Border).Faint(c.NoColor)
-	s.Accent, s.Special = ink(t.Accent), ink(t.Special)
-	s.Good, s.Warning, s.Bad = ink(t.Good), ink(t.Warning), ink(t.Bad)
-	s.Strong, s.Title = s.Text.Bold(true), s.Accent.Bold(true)
-	s.FocusedBorder = s.Accent.Bold(c.NoColor)
-	s.Key, s.KeyHelp = s.Title, s.Faint
-	s.Added, s.Removed = s.Good.Underline(c.NoColor), s.Bad.Strikethrough(c.NoColor)
-	if c.NoColor {
-		s.Selected = s.Text.Reverse(true)
-		s.Badge = s.Selected.Bold(true).Padding(0, 1)
-	} else {
-		s.Selected = s.Text.Background(t.Selection)
-		s.Badge = ink(t.Background).Background(t.Accent).Bold(true).Padding(0, 1)
+	text, faint, accent := ink(t.Text), ink(t.Faint).Faint(c.NoColor), ink(t.Accent)
+	good, bad := ink(t.Good), ink(t.Bad)
+	selected, badge := text.Reverse(true), text.Reverse(true)
+	if !c.NoColor {
+		selected, badge = text.Background(t.Selection), ink(t.Background).Background(t.Accent)
 	}
-	s.Tab = s.Faint.Padding(0, 1)
-	s.ActiveTab = s.Selected.Foreground(s.Accent.GetForeground()).Bold(true).Padding(0, 1)
+	s.Text, s.Strong, s.Faint, s.Title = styleOf(text), styleOf(text.Bold(true)), styleOf(faint), styleOf(accent.Bold(true))
+	s.Accent, s.Special, s.Warning = styleOf(accent), styleOf(ink(t.Special)), styleOf(ink(t.Warning))
+	s.Good, s.Sure, s.Bad = styleOf(good), styleOf(good.Bold(true)), styleOf(bad)
+	s.Border, s.FocusedBorder = styleOf(ink(t.Border).Faint(c.NoColor)), styleOf(accent.Bold(c.NoColor))
+	s.Key, s.KeyHelp = s.Title, s.Faint
+	s.Added, s.Removed = styleOf(good.Underline(c.NoColor)), styleOf(bad.Strikethrough(c.NoColor))
+	s.Selected, s.Badge = styleOf(selected), styleOf(badge.Bold(true).Padding(0, 1))
+	s.Tab, s.ActiveShelf = styleOf(faint.Padding(0, 1)), styleOf(text.Bold(true).Underline(true).Padding(0, 1))
+	s.ActiveTab = styleOf(selected.Foreground(accent.GetForeground()).Bold(true).Padding(0, 1))
 	for _, colour := range t.Series {
-		s.series = append(s.series, ink(colour))
+		s.series = append(s.series, styleOf(ink(colour)))
 	}
 	return s
 }
@@ -79,7 +98,7 @@ func isDark(c color.Color) bool {
 }
 
 // Series is the style of a chart's i-th series, counted from 0. The colours repeat.
-func (s *Styles) Series(i int) lipgloss.Style {
+func (s *Styles) Series(i int) Style {
 	if len(s.series) == 0 {
 		return s.Text
 	}
@@ -88,7 +107,7 @@ func (s *Styles) Series(i int) lipgloss.Style {
 
 // A Mark shows a status by symbol as well as by colour.
 type Mark struct {
-	lipgloss.Style
+	Style
 	Symbol, Word string
 }
 

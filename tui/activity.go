@@ -123,7 +123,7 @@ func (a *app) standstill() string {
 	switch {
 	case run.crew != nil && run.progress.Cause != "":
 		return s.Hint("p", "go on  ") + s.Warning.Render(plain.Line(run.progress.Cause))
-	case run.crew != nil || run.busy || !run.unfinished() || !run.resumable():
+	case run.live() || !run.unfinished() || !run.resumable():
 		return ""
 	case run.ended != nil:
 		return s.Hint("R", "resume  ") + s.Warning.Render(plain.Line(run.ended.Error()))

@@ -47,6 +47,7 @@ type app struct {
 
 	cmds    []tea.Cmd
 	busy    sync.RWMutex // shared by all work in the background
+	chores  int          // long jobs that show their progress
 	holds   int          // reads and writes that input must wait for
 	held    []tea.Msg    // that input
 	waiting string       // what for, if it may take long
@@ -141,89 +142,6 @@ func (a *app) do(cmd tea.Cmd) {
 	}
 }
 
-// inBackground runs work off the UI thread, and then the step that it returns. The app does not end before the work does.
-func (a *app) inBackground(work func() step) {
-	a.do(func() tea.Msg {
-		a.busy.RLock()
-		defer a.busy.RUnlock()
-		if a.ctx.Err() != nil {
-			return nil
-		}
-		return work()
-	})
-}
-
-// fetch reads off the UI thread, and hands over the result unless the operator has left the run by then.
-func fetch[T any](a *app, read func() (T, error), then func(T, error)) {
-	run := a.run
-	a.inBackground(func() step {
-		value, err := read()
-		return func() {
-			if a.run == run {
-				then(value, err)
-			}
-		}
-	})
-}
-
-// await is fetch, but input waits for it: a key typed ahead acts on what the keys before it have brought about.
-func await[T any](a *app, read func() (T, error), then func(T, error)) {
-	a.holds++
-	a.inBackground(func() step {
-		value, err := read()
-		return func() {
-			if a.holds--; a.holds == 0 {
-				a.waiting = ""
-			}
-			then(value, err)
-		}
-	})
-}
-
-// read is await if the operator asked for it, and else fetch.
-func read[T any](a *app, asked bool, read func() (T, error), then func(T, error)) {
-	if asked {
-		await(a, read, then)
-	} else {
-		fetch(a, read, then)
-	}
-}
-
-func (a *app) after(wait time.Duration, then step) {
-	a.do(func() tea.Msg {
-		if sleep(a.ctx, wait) != nil {
-			return nil
-		}
-		return then
-	})
-}
-
-func sleep(ctx context.Context, wait time.Duration) error {
-	select {
-	case <-time.After(wait):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-// keepTicking animates only while something moves, so that an idle app sleeps.
-func (a *app) keepTicking() {
-	if a.ticking || a.waiting == "" && (a.run == nil || a.run.ready && a.run.crew == nil) {
-		return
-	}
-	a.ticking = true
-	a.after(125*time.Millisecond, func() {
-		a.ticking = false
-		a.ticks++
-	})
-}
-
-func (a *app) spinner() string {
-	frames := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
-	return string(frames[a.ticks%len(frames)])
-}
-
 // top is the screen in sight.
 func (a *app) top() screen {
 	switch {
@@ -248,6 +166,12 @@ func (a *app) focus() any {
 func (a *app) push(s screen) { a.screens = append(a.screens, s) }
 func (a *app) pop()          { a.screens = a.screens[:max(len(a.screens)-1, 0)] }
 func (a *app) open(d dialog) { a.dialogs = append(a.dialogs, d) }
+
+// confront opens a dialog that no key typed ahead may answer, such as one that names a price.
+func (a *app) confront(d dialog) {
+	a.held = nil
+	a.open(d)
+}
 
 func (a *app) dismiss(d dialog) {
 	a.dialogs = slices.DeleteFunc(a.dialogs, func(other dialog) bool { return other == d })

@@ -44,17 +44,23 @@ func (b *browser) inSight() *pictureView {
 // A placer says where the cursor goes in a list that has just been read. It runs off the UI thread.
 type placer func(*index.List) int
 
+func toRow(at int) placer { return func(*index.List) int { return at } }
+
+func toProblem(key index.Key, otherwise placer) placer {
+	return func(list *index.List) int {
+		if found := list.Position(key); found >= 0 {
+			return found
+		}
+		return otherwise(list)
+	}
+}
+
 // stay keeps the cursor on its problem, or else where it is.
 func (b *browser) stay() placer {
-	at, shown := b.at, b.shown
-	return func(list *index.List) int {
-		if shown != nil {
-			if found := list.Position(shown.key); found >= 0 {
-				return found
-			}
-		}
-		return at
+	if b.shown == nil {
+		return toRow(b.at)
 	}
+	return toProblem(b.shown.key, toRow(b.at))
 }
 
 func firstUnreviewed(list *index.List) int { return list.NextUnreviewed(0) }
@@ -83,8 +89,8 @@ func (b *browser) ask(a *app, query index.Query) {
 func (b *browser) move(a *app, by int) {
 	if b.list != nil {
 		stay := b.stay()
-		if at := b.at; !b.outdated(a) && !b.loading {
-			stay = func(*index.List) int { return at }
+		if !b.outdated(a) && !b.loading {
+			stay = toRow(b.at)
 		}
 		b.load(a, true, func(list *index.List) int { return stay(list) + by })
 	}
@@ -147,7 +153,7 @@ func (b *browser) draw(a *app, area rect) {
 		labels = append(labels, shelf.String()+" "+chart.Compact(float64(b.list.OnShelf[shelf])))
 	}
 	_, bar = bar.cutLeft(1)
-	bar = a.drawChoices(bar, labels, int(b.query.Shelf), a.styles.Strong.Underline(true).Padding(0, 1), func(shelf int) { b.shelve(a, index.Shelf(shelf)) })
+	bar = a.drawChoices(bar, labels, int(b.query.Shelf), a.styles.ActiveShelf, func(shelf int) { b.shelve(a, index.Shelf(shelf)) })
 	if text := b.filterText(); text != "" {
 		if bar.w < 40 {
 			bar, area = area.cutTop(1)
@@ -178,7 +184,7 @@ func (b *browser) whyEmpty(a *app) (headline, advice string) {
 		return "No problem matches", "esc clears the search and the filter."
 	case filtered:
 		return "No " + shelf + " problem matches", "← and → show the " + number(all) + " on other shelves; esc clears the search and the filter."
-	case a.working() || a.run.busy:
+	case a.run.live():
 		return "No " + shelf + " problem yet", "They appear here as the work goes on. ← and → show the other shelves."
 	case all == 0:
 		return "This run has no problems yet", "R resumes it."

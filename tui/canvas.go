@@ -4,7 +4,6 @@ import (
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
-	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/x/ansi"
 
 	"mmforge/themes"
@@ -104,7 +103,7 @@ func (s span) cut(from, to int) span {
 }
 
 // dim draws all that is in an area's rows in one style.
-func (c *canvas) dim(area rect, style lipgloss.Style) {
+func (c *canvas) dim(area rect, style themes.Style) {
 	for _, row := range c.rows[area.y : area.y+area.h] {
 		for i := range row {
 			row[i].text = style.Render(ansi.Strip(row[i].text))

@@ -94,7 +94,7 @@ func yieldChart(facet index.Facet) func(*themes.Styles, *figures, []*figures, in
 		}
 		var bars []chart.Bar
 		for _, y := range aligned(f, all, facet, rate) {
-			cost := runstore.Tally{KnownUSD: y.CostUSD, Calls: f.Spend.Total.Calls, Unpriced: f.Spend.Total.Unpriced}
+			cost := partOf(f.Spend.Total, y.CostUSD)
 			bars = append(bars, chart.Bar{
 				Label: spaced(y.Word), Value: rate(y), Text: percent(rate(y)), Series: int(facet),
 				Note: dotted(chart.Compact(float64(y.Qualified))+"/"+chart.Compact(float64(y.Problems)), only(y.Qualified > 0, cost.CostEach(y.Qualified))),

@@ -1,7 +1,6 @@
 package tui
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,7 +9,6 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"mmforge/internal/plain"
-	"mmforge/pipeline/engine"
 	"mmforge/runstore"
 	"mmforge/runstore/index"
 	"mmforge/themes"
@@ -56,8 +54,7 @@ func (d *dashboard) refresh(a *app) {
 	if d.loading {
 		return
 	}
-	live := s.crew != nil || s.busy
-	if d.following && live && d.at != s.now.Latest && len(a.dialogs) == 0 && time.Since(d.arrived) > dwell {
+	if d.following && s.live() && d.at != s.now.Latest && len(a.dialogs) == 0 && time.Since(d.arrived) > dwell {
 		d.load(a, s.now.Latest, false)
 	} else if d.outdated(a) || d.height > 0 && d.shown != nil && !d.rows.covers(d.at, d.height, s.now.Pictures) {
 		d.load(a, d.at, false)
@@ -118,7 +115,7 @@ func (d *dashboard) draw(a *app, area rect) {
 	}
 	left, right := area.cutLeft(clamp(area.w*2/7, 32, 44))
 	total := a.run.now.Pictures
-	following := d.following && (a.working() || a.run.busy)
+	following := d.following && a.run.live()
 	inner := a.panel(left, "pictures", dotted(only(following, "following"), d.note(total)), true)
 	a.drawList(inner, &d.cursor, total, d, func(at int) string { return a.pictureRow(d.rows.get(at), inner.w-2) })
 	if d.shown == nil {
@@ -194,7 +191,7 @@ func (a *app) pictureRow(p *index.Picture, width int) string {
 	for _, stage := range stages {
 		switch done := p.Funnel.Pictures[stage.Index()] > 0; {
 		case busy && (working == string(stage) || stage == runstore.Evolve):
-			marks = append(marks, s.Accent.Render(cmp.Or(only(a.run.progress.State == engine.Paused, "‖"), a.spinner())))
+			marks = append(marks, s.Accent.Render(a.workMark()))
 		case trouble && (!done || stage == stages[len(stages)-1]):
 			marks, trouble = append(marks, s.Bad.Render("!")), false
 		case done:
@@ -293,7 +290,7 @@ func dashboardKeys() section {
 			a.open(newSearch(a.run.problems))
 		}},
 		action[*dashboard]{keys: "F", help: "follow the work: move to each new result",
-			whyNot: func(a *app, _ *dashboard) string { return only(!a.working() && !a.run.busy, "No work is running.") },
+			whyNot: notLive[*dashboard],
 			run:    func(_ *app, d *dashboard) { d.following, d.arrived = !d.following, time.Time{} }},
 	)
 }

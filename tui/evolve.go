@@ -5,12 +5,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/charmbracelet/x/ansi"
 
 	"mmforge/internal/plain"
-	"mmforge/pipeline"
-	"mmforge/pipeline/engine"
 	"mmforge/pipeline/socratic"
 	"mmforge/runstore"
 	"mmforge/runstore/index"
@@ -31,7 +30,8 @@ type lineage struct {
 	text    pager
 	// following moves to each new invention, until the operator takes over.
 	following bool
-	arrived   int // in ticks
+	since     int // the count of inputs when following began
+	arrived   time.Time
 }
 
 // A branch is one row of the tree.
@@ -40,8 +40,8 @@ type branch struct {
 	stem string
 }
 
-func newLineage(store *runstore.Run) *lineage {
-	return &lineage{browser: &browser{query: index.Query{Shelf: index.Generated}}, family: socratic.NewFamily(store), following: true}
+func newLineage(store *runstore.Run, inputs int) *lineage {
+	return &lineage{browser: &browser{query: index.Query{Shelf: index.Generated}}, family: socratic.NewFamily(store), following: true, since: inputs}
 }
 
 func (l *lineage) reviewing() *browser   { return l.browser }
@@ -106,7 +106,6 @@ func (l *lineage) refresh(a *app) {
 
 // replace takes a new tree, and follows the work to an invention that the old one lacked.
 func (l *lineage) replace(a *app, tree []branch, rows map[string]int) {
-	const dwellTicks = 20
 	fresh := slices.IndexFunc(tree, func(row branch) bool {
 		_, known := l.rows[row.ImageID]
 		return !known && row.Round > 0
@@ -114,22 +113,16 @@ func (l *lineage) replace(a *app, tree []branch, rows map[string]int) {
 	first := l.rows == nil
 	l.tree, l.rows = tree, rows
 	// Any key ends it, since the next one may be a decision on what is in sight.
-	if l.following = l.following && a.inputs == 0; first && len(tree) > 0 {
+	if l.following = l.following && a.inputs == l.since; first && len(tree) > 0 {
 		l.selectRow(a, 0, false)
-	} else if l.following && fresh >= 0 && (a.ticks-l.arrived > dwellTicks || !a.working()) {
-		l.arrived = a.ticks
+	} else if l.following && fresh >= 0 && (time.Since(l.arrived) > dwell || !a.run.live()) {
+		l.arrived = time.Now()
 		l.selectRow(a, fresh, false)
 	}
 }
 
 func (l *lineage) selectRow(a *app, at int, asked bool) {
-	key, stay := a.run.now.KeyOf(l.tree[at].ID), l.browser.stay()
-	l.browser.load(a, asked, func(list *index.List) int {
-		if found := list.Position(key); found >= 0 {
-			return found
-		}
-		return stay(list)
-	})
+	l.browser.load(a, asked, toProblem(a.run.now.KeyOf(l.tree[at].ID), l.browser.stay()))
 }
 
 func (l *lineage) move(a *app, by int) {
@@ -158,7 +151,7 @@ func (l *lineage) draw(a *app, area rect) {
 		a.canvas.put(foot.inset(1, 0), line)
 	}
 	left, right := area.cutLeft(clamp(area.w*3/10, 28, 56))
-	inner := a.panel(left, "families", dotted(only(l.following && (a.working() || a.run.busy), "following"), l.note(len(l.tree))), true)
+	inner := a.panel(left, "families", dotted(only(l.following && l.since == a.inputs && a.run.live(), "following"), l.note(len(l.tree))), true)
 	a.drawList(inner, &l.cursor, len(l.tree), l, func(at int) string { return a.branchRow(l.tree[at], inner.w-2) })
 	if l.pair == nil {
 		a.notice(a.panel(right, "", "", false), only(len(l.tree) == 0, "No seed yet"), "")
@@ -254,7 +247,7 @@ func (a *app) branchRow(row branch, width int) string {
 	text, outcome := plain.Line(a.prose(cmp.Or(row.Change, row.Question))), ""
 	switch step, busy := a.run.progress.Jobs[row.ImageID]; {
 	case busy:
-		outcome = s.Accent.Render(cmp.Or(only(a.run.progress.State == engine.Paused, "‖"), a.spinner()) + " " + step)
+		outcome = s.Accent.Render(a.workMark() + " " + step)
 	case row.Refusal != "":
 		text = plain.Line(row.RefusalKind)
 	case row.Solved:
@@ -271,29 +264,11 @@ func (a *app) branchRow(row branch, width int) string {
 	return spread(s.Border.Render(row.stem)+mark+" "+only(row.Round > 0, s.Faint.Render(number(row.Round)+" "))+title.Render(text), outcome, width+1)
 }
 
-// askReinvent offers to have the picture in sight made afresh.
-func (a *app) askReinvent(view *pictureView) {
-	settings, model := &a.run.manifest().Settings, lineField("Teacher", "", "")
-	model.line.Placeholder = "the run's: " + plain.Line(settings.Teacher.Model)
-	what := "The teacher makes a new figure and problem from the same parent, which must qualify again. This one's children stay."
-	if len(view.problems) > 0 && view.problems[0].Round == 0 {
-		what = "The solver tries this seed again, and the teacher looks at a failure anew."
-	}
-	a.held = nil // no key typed ahead agrees to a price
-	a.open(&form{title: "Rerun " + plain.Line(view.ID), verb: "rerun", fields: []*field{model},
-		intro: func(p *page) { p.text(p.Text, what) },
-		outro: func(p *page) {
-			p.field("cost", p.Strong, socratic.RerunCost(settings, 1).String())
-			p.field("", p.Faint, "The old results are kept, and you can go back to them.")
-		},
-		submit: func(f *form) error {
-			return a.submitRerun(f, pipeline.Rerun{Images: []string{view.ID}, Stage: runstore.Evolve, Model: model.value()})
-		}})
-}
-
 func lineageKeys() section {
 	return bind("Evolve",
 		action[*lineage]{keys: "left h | right l", hint: "family", help: "move to the previous or next seed", pick: func(a *app, l *lineage, n int) { l.toSeed(a, sign(n)) }},
+		action[*lineage]{keys: "F", help: "follow the work again: move to each new invention", whyNot: notLive[*lineage],
+			run: func(a *app, l *lineage) { l.following, l.since = true, a.inputs }},
 		action[*lineage]{keys: "P", help: "move to the parent",
 			whyNot: func(_ *app, l *lineage) string {
 				return only(l.at >= len(l.tree) || l.tree[l.at].stem == "", "This problem has no parent.")

@@ -10,7 +10,6 @@ import (
 	"mmforge/internal/plain"
 	"mmforge/pipeline/socratic"
 	"mmforge/runstore"
-	"mmforge/runstore/index"
 )
 
 // A pair is an evolved problem with its parent, which a seed lacks.
@@ -61,18 +60,14 @@ func roundName(problem *runstore.Problem) string {
 }
 
 func (v *pair) write(a *app, p *page) {
-	card := func(problem *runstore.Problem, width int) []string {
-		c := a.page(width)
-		c.add(spread(fitting(width, "  ", c.Status(index.StateOf(problem)).String(), a.reviewMark(problem)), a.attemptMarks(problem), width))
-		c.text(c.Text, a.prose(problem.Question))
-		c.text(c.Strong, only(problem.Answer != "", "= "+a.formula(problem.Answer)))
-		return c.lines
-	}
 	child := v.problem
-	if width := (p.width - 3) / 2; v.parent != nil {
-		p.add(beside(width, p.Border.Render(" │ "), card(v.parent, width), card(child, width))...)
+	if v.parent == nil {
+		a.writeCard(p, child, "")
 	} else {
-		p.add(card(child, p.width)...)
+		p.halves(func(left, right *page) {
+			a.writeCard(left, v.parent, "")
+			a.writeCard(right, child, "")
+		})
 	}
 	p.gap()
 	if v.trouble != nil {

@@ -6,10 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"sync/atomic"
-	"time"
 
 	"mmforge/internal/plain"
 	"mmforge/runstore/export"
@@ -52,14 +50,14 @@ func (e *exporter) start(a *app) (err error) {
 	if e.running {
 		return nil
 	}
-	o := export.Options{Runs: []string{a.run.store.Dir}, Format: e.format.value(), Out: cmp.Or(e.folder.value(), e.usualFolder(a))}
+	o := export.Options{Runs: []string{a.run.store.Dir}, Format: e.format.value(), Out: cmp.Or(e.folder.path(), e.usualFolder(a))}
 	if o.TestShare, err = strconv.ParseFloat(cmp.Or(e.share.value(), e.share.line.Placeholder), 64); err != nil {
 		return errors.New("write the test share as a number, such as 0.1 for a tenth")
 	}
 	if o.Accepted = e.problems.value() == "accepted"; !o.Accepted {
 		o.Statuses = []string{e.problems.value()}
 	}
-	if benchmark := e.exclude.value(); benchmark != "" {
+	if benchmark := e.exclude.path(); benchmark != "" {
 		o.Exclude = []string{benchmark}
 	}
 	if err := o.Validate(); err != nil {
@@ -67,10 +65,9 @@ func (e *exporter) start(a *app) (err error) {
 	}
 	o.Progress = func(_ int, share float64) { e.percent.Store(int32(100 * share)) }
 	ctx, cancel := context.WithCancel(a.run.ctx)
-	e.running = true
+	e.running, e.cancel = true, cancel
 	e.percent.Store(0)
-	e.watch(a, cancel)
-	fetch(a, func() (*export.Report, error) { return export.Write(ctx, o) }, func(report *export.Report, err error) {
+	chore(a, func() (*export.Report, error) { return export.Write(ctx, o) }, func(report *export.Report, err error) {
 		cancel()
 		switch e.running = false; {
 		case err == nil:
@@ -83,17 +80,6 @@ func (e *exporter) start(a *app) (err error) {
 		}
 	})
 	return nil
-}
-
-// watch redraws the progress, and stops the work once the operator has closed the form.
-func (e *exporter) watch(a *app, cancel func()) {
-	a.after(125*time.Millisecond, func() {
-		if e.running && slices.Contains(a.dialogs, dialog(&e.form)) {
-			e.watch(a, cancel)
-		} else {
-			cancel()
-		}
-	})
 }
 
 // exported shows an export's report.

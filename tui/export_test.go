@@ -26,3 +26,17 @@ func TestExportFromTheApp(t *testing.T) {
 		t.Errorf("%v, %d dialogs, rows %s", err, len(d.dialogs), rows)
 	}
 }
+
+func TestATildeInAFormIsTheHomeFolder(t *testing.T) {
+	home := t.TempDir()
+	t.Setenv("HOME", home)
+	t.Setenv("USERPROFILE", home)
+	t.Chdir(t.TempDir())
+	synthesize(t, "run", 4)
+	d := drive(t, Options{Dir: "run"}, 80, 24)
+	d.until(func() bool { return d.run.problems.shown != nil })
+	d.press("E up ~ / s e t enter")
+	d.until(func() bool { return strings.Contains(d.text(), "Exported") })
+	_, err := os.Stat(filepath.Join(home, "set"))
+	must(t, err)
+}

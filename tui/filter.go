@@ -10,21 +10,21 @@ import (
 type search struct {
 	browser *browser
 	before  string
-	input   form
+	input   *field
 }
 
 func newSearch(b *browser) *search {
-	return &search{b, b.query.Text, form{fields: []*field{lineField("", b.query.Text, "words that must all occur")}}}
+	return &search{b, b.query.Text, lineField("", b.query.Text, "words that must all occur")}
 }
 
 func (s *search) typed(a *app, msg tea.Msg) {
 	s.input.typed(a, msg)
-	s.browser.query.Text = s.input.field().value()
+	s.browser.query.Text = s.input.value()
 }
 
 // box is one bare line, which leaves the results in sight.
 func (s *search) box(a *app, room rect) (string, []string, int) {
-	return "", []string{a.styles.Key.Render(" / ") + s.input.field().draw(a.styles, room.w, 1, true)[0]}, 0
+	return "", []string{a.styles.Key.Render(" / ") + s.input.draw(a.styles, room.w, 1, true)[0]}, 0
 }
 
 func searchKeys() section {
@@ -36,7 +36,7 @@ func searchKeys() section {
 		}
 	}
 	return bind("Searching",
-		action[*search]{keys: "enter", hint: "keep", help: "keep the results", run: func(a *app, s *search) { end(a, s, s.input.field().value()) }},
+		action[*search]{keys: "enter", hint: "keep", help: "keep the results", run: func(a *app, s *search) { end(a, s, s.input.value()) }},
 		action[*search]{keys: "esc", hint: "cancel", help: "cancel the search", run: func(a *app, s *search) { end(a, s, s.before) }},
 		action[*search]{keys: "up | down", hint: "move", help: "move through the results", pick: func(a *app, s *search, n int) { s.browser.move(a, sign(n)) }},
 	)

@@ -84,7 +84,8 @@ func TestASpentBudgetExitsWithWorkLeft(t *testing.T) {
 	term := open(t, 100, 30, newWorld(t, 2).run("--budget", "0.0001")...)
 	term.see("unfinished", "budget")
 	term.press("R", "Budget")
-	term.press(clear+"lots"+enter, "is no amount")
+	term.press(clear+"lots"+enter, `"lots" is no amount`)
+	term.press(clear+"inf"+enter, `"inf" is no amount`)
 	term.exit(esc+"q", 3)
 }
 
@@ -225,7 +226,7 @@ func TestHomeStartsListsAndOpensRuns(t *testing.T) {
 	term.see("No runs yet", "Watch the demo")
 	term.press("n"+enter, "multimodal_math_seed", "`mmforge in")
 	term.press(clear+w.seeds+tab+clear+"many"+enter, `"many" is no whole number`)
-	term.press(clear+"all"+enter, "2 pictures to do", "estimated cost $")
+	term.press(clear+"All"+enter, "2 pictures to do", "estimated cost $")
 	term.press("n", "New run")
 	_, err := os.Stat("output")
 	equal(t, "a refused plan left nothing", os.IsNotExist(err), true)
@@ -236,6 +237,24 @@ func TestHomeStartsListsAndOpensRuns(t *testing.T) {
 	term.press(enter, "Dashboard", "pic1")
 	term.press(esc+"d", "simulated", "running")
 	term.press("\x03")
+	term.until("the stop", func() bool { return len(term.exited) > 0 || strings.Contains(term.text(), "stopping") })
+	term.signals <- os.Interrupt
+	term.exit("", 130)
+}
+
+func TestHomeStartsATeachersRun(t *testing.T) {
+	w := newWorld(t, 1)
+	t.Chdir(t.TempDir())
+	w.dir = filepath.Join("output", "first")
+	w.finish()
+	check(t, os.WriteFile("mmforge.toml", []byte("base_url = '"+w.url+"'\n"), 0o644))
+	term := open(t, 80, 24)
+	term.see("✓ finished")
+	term.press("e"+right, "the qualified problems of first")
+	term.press(tab+tab+tab+clear+"9, 5"+enter, "Sizes: write")
+	term.press(clear+"5, 9"+enter, "Start?", "evolve_", "from 2 problems")
+	term.press("n"+esc+"D", "simulated", "round 1", "following")
+	term.signals <- os.Interrupt
 	term.until("the stop", func() bool { return len(term.exited) > 0 || strings.Contains(term.text(), "stopping") })
 	term.signals <- os.Interrupt
 	term.exit("", 130)

@@ -3,10 +3,8 @@ package tui
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	tea "charm.land/bubbletea/v2"
-	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/x/ansi"
 
 	"mmforge/internal/plain"
@@ -109,7 +107,7 @@ func (a *app) drawTabs(area rect) {
 }
 
 // drawChoices draws a row of labels that can be clicked, and returns the room that is left.
-func (a *app) drawChoices(area rect, labels []string, active int, marked lipgloss.Style, choose func(int)) rect {
+func (a *app) drawChoices(area rect, labels []string, active int, marked themes.Style, choose func(int)) rect {
 	for i, label := range labels {
 		style := a.styles.Tab
 		if i == active {
@@ -144,14 +142,14 @@ func (a *app) drawToast(area rect) {
 	switch {
 	case a.waiting != "":
 		text, style, mark = a.waiting, s.Accent, a.spinner()
-	case a.quitting:
+	case a.quitting && a.working():
 		text, style, mark = "Waiting for "+counted(a.run.inFlight(), "call")+" in flight to land. q leaves at once.", s.Warning, a.spinner()
 	case text == "":
 		return
 	case a.toast.bad:
 		style, mark = s.Warning, "!"
 	}
-	lines := indent(" "+style.Bold(true).Render(mark)+" ", "   ", paint(style, wrapTo(text, area.w-4, 4)))
+	lines := indent(" "+style.Render(mark)+" ", "   ", paint(style, wrapTo(text, area.w-4, 4)))
 	for i, line := range lines {
 		lines[i] = s.Select(line, area.w)
 	}
@@ -196,28 +194,4 @@ func (a *app) drawHints(area rect) {
 		a.canvas.put(cell, h.text)
 		a.canvas.listen(zone{rect: cell, click: func(int) { a.dispatch(h.key) }})
 	}
-}
-
-// table aligns rows of cells. A column is as wide as its widest cell; those that right names are set flush right.
-func table(rows [][]string, right ...int) []string {
-	var widths []int
-	for _, row := range rows {
-		for i, cell := range row {
-			if i == len(widths) {
-				widths = append(widths, 0)
-			}
-			widths[i] = max(widths[i], ansi.StringWidth(cell))
-		}
-	}
-	lines := make([]string, len(rows))
-	for r, row := range rows {
-		for i, cell := range row {
-			if slices.Contains(right, i) {
-				cell = strings.Repeat(" ", widths[i]-ansi.StringWidth(cell)) + cell
-			}
-			lines[r] += only(i > 0 && widths[i] > 0, "  ") + themes.Fit(cell, widths[i])
-		}
-		lines[r] = strings.TrimRight(lines[r], " ")
-	}
-	return lines
 }

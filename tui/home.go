@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
@@ -198,46 +197,16 @@ func (h *home) drawWelcome(a *app, area rect) {
 	choices := table([][]string{
 		{s.Key.Render("d"), s.Strong.Render("Watch the demo"), s.Faint.Render("simulated models: no key, no cost")},
 		{s.Key.Render("n"), s.Strong.Render("Start a run"), s.Faint.Render("your corpus and key; shows the cost first")},
+		{s.Key.Render("e"), s.Strong.Render("Evolve"), s.Faint.Render("a teacher draws new figures; D is its demo")},
 	})
-	choices[0] = themes.Fit(choices[0], ansi.StringWidth(choices[1])) // so that both are centred alike
+	for i := range choices { // so that all are centred alike
+		choices[i] = themes.Fit(choices[i], 64)
+	}
 	a.centre(a.panel(area, "", "", false),
 		s.Title.Render("No runs yet"), "",
 		s.Text.Render("One model writes problems for your pictures, a stronger one verifies"),
 		s.Text.Render("them, and those that your target model fails are kept for training."), "",
-		choices[0], choices[1], "", s.Faint.Render("No corpus? `mmforge init` writes a small one."))
-}
-
-func (a *app) newRunForm(from *config.Settings) *form {
-	seeds, key := lineField("Corpus", from.SeedDir, ""), secretField("Key", "from the environment; never saved")
-	pictures := lineField("Pictures", cmp.Or(only(from.All, "all"), strconv.Itoa(from.NumImages)), "a number, or all")
-	problems, attempts := lineField("Problems each", strconv.Itoa(from.PerImage), ""), lineField("Attempts", strconv.Itoa(from.Attempts), "")
-	generate, verify := lineField("Generator", from.Generate.Model, ""), lineField("Verifier", from.Verify.Model, "")
-	target, budget := lineField("Target", from.Target.Model, ""), budgetField(from.Budget)
-	return &form{title: "New run", verb: "see the plan and its cost", fields: []*field{seeds, pictures, problems, generate, verify, target, attempts, budget, key},
-		submit: func(f *form) error {
-			s := *from
-			usd, err := budget.amount()
-			whole := func(f *field, into *int) {
-				var failure error
-				if *into, failure = strconv.Atoi(f.value()); failure != nil || *into < 1 {
-					err = fmt.Errorf("%s: %q is no whole number above 0", f.label, f.value())
-				}
-			}
-			if s.All = pictures.value() == "all"; !s.All {
-				whole(pictures, &s.NumImages)
-			}
-			whole(problems, &s.PerImage)
-			whole(attempts, &s.Attempts)
-			if err != nil {
-				return err
-			}
-			dir, models := seeds.value(), [...]string{generate.value(), verify.value(), target.value()}
-			a.propose(Order{Key: key.value(), Adjust: func(to *config.Settings) {
-				to.SeedDir, to.All, to.NumImages, to.PerImage, to.Attempts, to.Budget = dir, s.All, s.NumImages, s.PerImage, s.Attempts, usd
-				to.Generate.Model, to.Verify.Model, to.Target.Model = models[0], models[1], models[2]
-			}}, f)
-			return nil
-		}}
+		choices[0], choices[1], choices[2], "", s.Faint.Render("No corpus? `mmforge init` writes a small one."))
 }
 
 func homeKeys() section {
@@ -259,13 +228,12 @@ func homeKeys() section {
 				return cmp.Or(noRun(a, h), only(r != nil && r.status != nil && r.status.Busy, "Another process is running it. enter follows it live."))
 			},
 			run: func(a *app, h *home) { a.resume(h.selected().dir, h.selected().manifest.Settings.Budget) }},
-		action[*home]{keys: "n", hint: "new run", help: "start a new run, after showing what it costs", run: func(a *app, _ *home) {
-			await(a, a.options.Launcher.Settings, func(settings *config.Settings, err error) {
-				if !a.fail(err) {
-					a.open(a.newRunForm(settings))
-				}
-			})
+		action[*home]{keys: "n", hint: "new run", help: "start a new run, after showing what it costs", run: func(a *app, _ *home) { a.askNewRun(a.newRunForm) }},
+		action[*home]{keys: "e", hint: "evolve", help: "start a teacher's run, from the corpus or the selected run, after showing what it costs", run: func(a *app, h *home) {
+			selected := h.selected()
+			a.askNewRun(func(from *config.Settings) *form { return a.newEvolveForm(from, selected) })
 		}},
 		action[*home]{keys: "d", hint: "demo", help: "run the demo, with simulated models", run: func(a *app, _ *home) { a.propose(Order{Demo: true}, nil) }},
+		action[*home]{keys: "D", help: "run the demo of a teacher's run", run: func(a *app, _ *home) { a.propose(Order{Demo: true, Evolve: true}, nil) }},
 	)
 }

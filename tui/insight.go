@@ -133,7 +133,7 @@ func settingsOf(m *runstore.Manifest) [][2]string {
 	if m.Evolves() {
 		return [][2]string{
 			{"teacher", s.Teacher.Model}, {"verifier", s.Verify.Model}, {"solver", s.Solver.Model}, {"attempts", fmt.Sprint(s.Evolve.Attempts)},
-			{"sizes", strings.Trim(fmt.Sprint(s.Evolve.Goals()), "[]")}, {"seed", fmt.Sprint(s.Seed)},
+			{"sizes", sizesText(s)}, {"seed", fmt.Sprint(s.Seed)},
 		}
 	}
 	return [][2]string{
@@ -172,8 +172,7 @@ func (v *insight) compare(a *app, dir string) {
 		}
 		ctx, cancel := context.WithCancel(a.run.ctx)
 		v.opening, v.giveUp = x, cancel
-		v.animate(a)
-		fetch(a, func() (*figures, error) {
+		chore(a, func() (*figures, error) {
 			defer cancel()
 			defer run.Close()
 			defer x.Close()
@@ -189,15 +188,6 @@ func (v *insight) compare(a *app, dir string) {
 			}
 		})
 	})
-}
-
-func (v *insight) animate(a *app) {
-	if v.opening != nil && a.run != nil {
-		a.after(pollInterval, func() {
-			a.ticks++
-			v.animate(a)
-		})
-	}
 }
 
 func insightKeys() section {

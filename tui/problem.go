@@ -6,12 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"charm.land/lipgloss/v2"
-
 	"mmforge/corpus"
 	"mmforge/internal/plain"
 	"mmforge/runstore"
 	"mmforge/runstore/index"
+	"mmforge/themes"
 )
 
 // wholeProblem gives a browser's problem the whole screen, with every reply in full.
@@ -58,7 +57,7 @@ func (a *app) reviewMark(problem *runstore.Problem) string {
 }
 
 // verdictMark colours no verdict as bad: a wrong attempt is what the run is after.
-func (a *app) verdictMark(verdict runstore.Verdict) (string, lipgloss.Style) {
+func (a *app) verdictMark(verdict runstore.Verdict) (string, themes.Style) {
 	switch verdict {
 	case runstore.Right:
 		return "✓", a.styles.Accent
@@ -80,10 +79,23 @@ func (a *app) attemptMarks(problem *runstore.Problem) string {
 	return strings.Join(marks, " ")
 }
 
+// writeMarks is the line above a problem: its state, its review, a note, and how the attempts went.
+func (a *app) writeMarks(p *page, problem *runstore.Problem, note string) {
+	marks := fitting(p.width, "  ", p.Status(index.StateOf(problem)).String(), a.reviewMark(problem), only(note != "", p.Added.Render(note)))
+	p.add(spread(marks, a.attemptMarks(problem), p.width))
+}
+
+// writeCard is a problem in short, to stand beside another.
+func (a *app) writeCard(p *page, problem *runstore.Problem, note string) {
+	a.writeMarks(p, problem, note)
+	p.text(p.Text, a.prose(problem.Question))
+	p.text(p.Strong, only(problem.Answer != "", "= "+a.formula(problem.Answer)))
+}
+
 // writeProblem puts first what a decision needs: the question, the answer, and any doubt about them.
 func (a *app) writeProblem(p *page, shown *subject, whole bool) {
 	problem := shown.problem
-	p.add(spread(fitting(p.width, "  ", p.Status(index.StateOf(problem)).String(), a.reviewMark(problem)), a.attemptMarks(problem), p.width))
+	a.writeMarks(p, problem, "")
 	if problem.Status != runstore.Qualified && problem.Status != runstore.Solved {
 		p.text(p.Warning, a.prose(cmp.Or(problem.DropReason, problem.StatusReason)))
 	}
@@ -92,7 +104,7 @@ func (a *app) writeProblem(p *page, shown *subject, whole bool) {
 	p.gap()
 	sure := p.Strong
 	if problem.Qualifies() {
-		sure = p.Good.Bold(true)
+		sure = p.Sure
 	}
 	p.field("answer", sure, a.formula(problem.Answer))
 	if problem.AnswerCorrected {
@@ -165,16 +177,17 @@ func candidates(problem *runstore.Problem) (all [3]candidate) {
 func (a *app) writeDispute(p *page, problem *runstore.Problem) {
 	p.heading("Dispute", "a digit picks; x rejects")
 	all := candidates(problem)
-	write := func(p *page, n int) []string {
+	write := func(p *page, n int) {
 		c := all[n]
 		p.add(p.Key.Render(number(n+1)) + " " + p.Faint.Render(c.who))
 		p.text(p.Strong, cmp.Or(a.formula(c.answer), "no answer"))
 		p.text(p.Warning, a.prose(c.remark))
 		p.text(p.Text, only(!strings.HasSuffix(c.remark, c.solution), a.prose(c.solution)))
-		return p.lines
 	}
-	width := (p.width - 3) / 2
-	p.add(beside(width, p.Border.Render(" │ "), write(a.page(width), 0), write(a.page(width), 1))...)
+	p.halves(func(left, right *page) {
+		write(left, 0)
+		write(right, 1)
+	})
 	if all[2].answer != "" {
 		p.gap()
 		write(p, 2)
@@ -218,11 +231,10 @@ func (a *app) writeOrigin(p *page, shown *subject) {
 	p.field("drawing", p.Text, a.prose(problem.Instruction))
 	p.field("program", p.Text, problem.Program)
 	p.field("writer", p.Text, problem.GenerateModel)
-	p.field("cost", p.Text, a.knownCost(problem.CostUSD))
+	p.field("cost", p.Text, partOf(a.run.spend().Total, problem.CostUSD).Cost())
 }
 
-// knownCost never shows an unknown price as nothing.
-func (a *app) knownCost(usd float64) string {
-	total := a.run.spend().Total
-	return runstore.Tally{KnownUSD: usd, Calls: total.Calls, Unpriced: total.Unpriced}.Cost()
+// partOf is a part of a total cost. It never shows an unknown price as nothing.
+func partOf(total runstore.Tally, usd float64) runstore.Tally {
+	return runstore.Tally{KnownUSD: usd, Calls: total.Calls, Unpriced: total.Unpriced}
 }

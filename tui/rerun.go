@@ -11,6 +11,7 @@ import (
 
 	"mmforge/internal/plain"
 	"mmforge/pipeline"
+	"mmforge/pipeline/socratic"
 	"mmforge/runstore"
 	"mmforge/runstore/index"
 )
@@ -55,7 +56,7 @@ func (a *app) askRerun(v viewer) {
 	b, browsing := v.(*browser)
 	scopes := []index.Holding{view.holding()}
 	ask := func() {
-		a.withForecast(func(forecast pipeline.Forecast) { a.open(a.rerunForm(view, scopes, forecast)) })
+		a.withForecast(func(forecast pipeline.Forecast) { a.confront(a.rerunForm(view, scopes, forecast)) })
 	}
 	if !browsing {
 		ask()
@@ -88,7 +89,6 @@ func (a *app) rerunForm(view *pictureView, scopes []index.Holding, forecast pipe
 	request := func() pipeline.Rerun {
 		return pipeline.Rerun{Images: scopes[scope.chosen].ImageIDs, Stage: runstore.Stage(stage.value()), Model: model.value()}
 	}
-	a.held = nil // no key typed ahead agrees to a price
 	return &form{title: "Rerun " + plain.Line(view.ID), verb: "rerun", fields: fields,
 		intro: func(*page) {
 			model.line.Placeholder = "the run's: " + plain.Line(a.run.manifest().Settings.Of(pipeline.RoleOf(request().Stage)).Model)
@@ -99,6 +99,25 @@ func (a *app) rerunForm(view *pictureView, scopes []index.Holding, forecast pipe
 			p.field("", p.Faint, "The old results are kept, and you can go back to them.")
 		},
 		submit: func(f *form) error { return a.submitRerun(f, request()) }}
+}
+
+// askReinvent offers to have the picture in sight made afresh.
+func (a *app) askReinvent(view *pictureView) {
+	settings, model := &a.run.manifest().Settings, lineField("Teacher", "", "")
+	model.line.Placeholder = "the run's: " + plain.Line(settings.Teacher.Model)
+	what := "The teacher makes a new figure and problem from the same parent, which must qualify again. This one's children stay."
+	if len(view.problems) > 0 && view.problems[0].Round == 0 {
+		what = "The solver tries this seed again, and the teacher looks at a failure anew."
+	}
+	a.confront(&form{title: "Rerun " + plain.Line(view.ID), verb: "rerun", fields: []*field{model},
+		intro: func(p *page) { p.text(p.Text, what) },
+		outro: func(p *page) {
+			p.field("cost", p.Strong, socratic.RerunCost(settings, 1).String())
+			p.field("", p.Faint, "The old results are kept, and you can go back to them.")
+		},
+		submit: func(f *form) error {
+			return a.submitRerun(f, pipeline.Rerun{Images: []string{view.ID}, Stage: runstore.Evolve, Model: model.value()})
+		}})
 }
 
 func (a *app) submitRerun(f *form, request pipeline.Rerun) error {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
@@ -35,7 +34,7 @@ func store[T any](a *app, change func() (T, error), then func(T, error)) {
 
 // decide records a review of a problem as it was seen, and moves on. from is the form that it came from, if any.
 func (b *browser) decide(a *app, seen *subject, review runstore.Review, from *form) {
-	s, at := a.run, b.at
+	s, stay := a.run, toProblem(seen.key, toRow(b.at))
 	review.Sample = b.query.Sample
 	store(a, func() (after runstore.Problem, err error) {
 		if err := s.store.Decide(*seen.problem, review); err != nil {
@@ -43,7 +42,7 @@ func (b *browser) decide(a *app, seen *subject, review runstore.Review, from *fo
 		}
 		picture, _ := s.store.Picture(seen.ID) // only to word the message
 		problems := picture.Problems()
-		if found := slices.IndexFunc(problems, func(p runstore.Problem) bool { return p.ID == seen.problem.ID }); found >= 0 {
+		if found := findProblem(problems, seen.problem.ID); found >= 0 {
 			after = problems[found]
 		}
 		return after, nil
@@ -60,9 +59,7 @@ func (b *browser) decide(a *app, seen *subject, review runstore.Review, from *fo
 		}
 		a.say(a.decided(review, &after) + b.lastWord(a, seen.problem))
 		b.load(a, true, func(list *index.List) int {
-			if found := list.Position(seen.key); found >= 0 {
-				at = found
-			}
+			at := stay(list)
 			if next := list.NextUnreviewed(at); next >= 0 && seen.problem.Acceptable() {
 				return next
 			}
@@ -104,13 +101,7 @@ func (b *browser) undo(a *app) {
 			return
 		}
 		a.say("Undid the " + string(undone.Decision) + " of " + undone.ProblemID + ".")
-		key, stay := a.run.now.KeyOf(undone.ProblemID), b.stay()
-		b.load(a, true, func(list *index.List) int {
-			if found := list.Position(key); found >= 0 {
-				return found
-			}
-			return stay(list)
-		})
+		b.load(a, true, toProblem(a.run.now.KeyOf(undone.ProblemID), b.stay()))
 	})
 }
 
@@ -165,8 +156,7 @@ func (a *app) offerToFinish(view *pictureView) {
 		for at := range forecast.USD {
 			forecast.USD[at] /= float64(len(view.problems))
 		}
-		a.held = nil
-		a.open(&question{title: "Test the new question now?", verb: "test it", no: func() { a.say(later) },
+		a.confront(&question{title: "Test the new question now?", verb: "test it", no: func() { a.say(later) },
 			lines: []string{"It must pass verify and difficulty before it can qualify.", "Estimated cost " + forecast.Cost([3]int{0, 1, 1}).String() + "."},
 			yes: func() {
 				a.withCrew(func(crew *Crew) {

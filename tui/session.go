@@ -14,8 +14,12 @@ import (
 	"mmforge/tui/chart"
 )
 
-// pollInterval is how often an open run is looked at, which costs a few stats while nothing happens.
-const pollInterval = 250 * time.Millisecond
+const (
+	// pollInterval is how often an open run is looked at, which costs a few stats while nothing happens.
+	pollInterval = 250 * time.Millisecond
+	// A catch-up is followed by a rest so many times as long, which leaves a busy machine to the work and the keys.
+	restFactor, longestRest = 30, 2 * time.Second
+)
 
 // A session is one open run.
 type session struct {
@@ -60,7 +64,7 @@ func (a *app) enter(store *runstore.Run, crew *Crew) {
 		{"Insight", &insight{}}, {"Activity", &activity{}},
 	}
 	if store.Manifest.Evolves() {
-		s.tabs[0] = tab{"Evolve", newLineage(store)}
+		s.tabs[0] = tab{"Evolve", newLineage(store, a.inputs)}
 	}
 	if crew != nil && crew.Training != nil {
 		s.tabs = append(s.tabs, tab{"Training", crew.Training})
@@ -90,6 +94,7 @@ func (a *app) enter(store *runstore.Run, crew *Crew) {
 func (a *app) follow(wait time.Duration) {
 	s, last, wasBusy, ready := a.run, a.run.now, a.run.busy, a.run.ready
 	known, evolution := s.evolution, s.evolution
+	var took time.Duration
 	fetch(a, func() (busy bool, err error) {
 		for ; ; wait = pollInterval {
 			if err := sleep(s.ctx, wait); err != nil {
@@ -101,7 +106,9 @@ func (a *app) follow(wait time.Duration) {
 					return busy, err
 				}
 			}
-			if now, err := s.index.CatchUp(s.ctx); err != nil || now != last || busy != wasBusy || !ready || !reflect.DeepEqual(evolution, known) {
+			start := time.Now()
+			now, err := s.index.CatchUp(s.ctx)
+			if took = time.Since(start); err != nil || now != last || busy != wasBusy || !ready || !reflect.DeepEqual(evolution, known) {
 				return busy, err
 			}
 		}
@@ -114,7 +121,7 @@ func (a *app) follow(wait time.Duration) {
 			return
 		}
 		s.now, s.busy, s.ready, s.evolution = s.index.Snapshot(), busy, true, evolution
-		a.follow(pollInterval)
+		a.follow(min(max(pollInterval, restFactor*took), longestRest))
 	})
 }
 
@@ -186,6 +193,9 @@ func (s *session) inFlight() (calls int) {
 	return calls
 }
 
+// live reports whether any process is at work on the run.
+func (s *session) live() bool { return s.crew != nil || s.busy }
+
 func (s *session) large() bool { return s.now != nil && s.now.Pictures > 10_000 }
 
 // seeded reports whether the run's pictures come from a corpus, and so go through the three stages.
@@ -230,30 +240,4 @@ func (a *app) drawIndexing(area rect, x *index.Index) {
 	}
 	a.centre(area, s.Accent.Render(a.spinner())+s.Strong.Render(" Indexing the run"), "", chart.Progress(s, s.Accent, share(done, total), 48), s.Faint.Render(detail),
 		"", s.Faint.Render("This is done once. If you quit, it goes on from here next time."))
-}
-
-// A loader keeps a screen's reads in order: the last one started is the one that counts.
-type loader struct {
-	reads   int
-	loading bool
-	version int64 // of the index, at the last read
-	loaded  bool
-}
-
-func (l *loader) outdated(a *app) bool { return !l.loaded || l.version != a.run.now.Version }
-
-// load reads for a screen. Input waits if the operator asked for it, or has nothing to look at yet.
-func load[T any](a *app, l *loader, asked bool, get func() (T, error), then func(T)) {
-	l.reads++
-	reads := l.reads
-	asked = asked || !l.loaded
-	l.loading, l.loaded, l.version = true, true, a.run.now.Version
-	read(a, asked, get, func(value T, err error) {
-		if l.reads != reads {
-			return
-		}
-		if l.loading = false; !a.fail(err) {
-			then(value)
-		}
-	})
 }

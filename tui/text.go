@@ -1,18 +1,13 @@
 package tui
 
 import (
-	"fmt"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 	"unicode/utf8"
 
-	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/x/ansi"
 	"github.com/rivo/uniseg"
 
-	"mmforge/internal/answer"
 	"mmforge/internal/plain"
 	"mmforge/themes"
 )
@@ -72,7 +67,7 @@ func wrapTo(text string, width, limit int) []string {
 	return lines[:clamp(limit, 0, len(lines))]
 }
 
-func paint(style lipgloss.Style, lines []string) []string {
+func paint(style themes.Style, lines []string) []string {
 	for i, line := range lines {
 		lines[i] = style.Render(line)
 	}
@@ -122,103 +117,26 @@ func fitting(width int, gap string, parts ...string) (line string) {
 	return line
 }
 
-// dotted joins the parts that are not empty.
-func dotted(parts ...string) string {
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " · ")
-}
-
-// only returns the text if the condition holds.
-func only(holds bool, text string) string {
-	if holds {
-		return text
+// table aligns rows of cells. A column is as wide as its widest cell; those that right names are set flush right.
+func table(rows [][]string, right ...int) []string {
+	var widths []int
+	for _, row := range rows {
+		for i, cell := range row {
+			if i == len(widths) {
+				widths = append(widths, 0)
+			}
+			widths[i] = max(widths[i], ansi.StringWidth(cell))
+		}
 	}
-	return ""
-}
-
-// number groups the thousands.
-func number[N int | int32](n N) string {
-	digits := strconv.Itoa(int(n))
-	for at := len(digits) - 3; at > 0; at -= 3 {
-		digits = digits[:at] + "," + digits[at:]
+	lines := make([]string, len(rows))
+	for r, row := range rows {
+		for i, cell := range row {
+			if slices.Contains(right, i) {
+				cell = strings.Repeat(" ", widths[i]-ansi.StringWidth(cell)) + cell
+			}
+			lines[r] += only(i > 0 && widths[i] > 0, "  ") + themes.Fit(cell, widths[i])
+		}
+		lines[r] = strings.TrimRight(lines[r], " ")
 	}
-	return digits
-}
-
-func counted[N int | int32](n N, noun string) string {
-	return number(n) + " " + noun + only(n != 1, "s")
-}
-
-// some words a count that is worth a mention only when it is not zero.
-func some[N int | int32](n N, what string) string { return only(n != 0, number(n)+" "+what) }
-
-func percent(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) }
-
-func share[N int | int32](part, whole N) float64 { return float64(part) / float64(max(whole, 1)) }
-
-func clock(d time.Duration) string {
-	seconds := int(d.Seconds())
-	if seconds >= 3600 {
-		return fmt.Sprintf("%d:%02d:%02d", seconds/3600, seconds/60%60, seconds%60)
-	}
-	return fmt.Sprintf("%02d:%02d", seconds/60, seconds%60)
-}
-
-// spaced makes a name from a file readable.
-func spaced(name string) string { return plain.Line(strings.ReplaceAll(name, "_", " ")) }
-
-// prose shows the math in a text as Unicode, or as written if the operator has asked for that.
-func (a *app) prose(text string) string {
-	if text = strings.TrimSpace(plain.Text(text)); a.showLaTeX {
-		return text
-	}
-	return plain.Text(answer.Unicode(text))
-}
-
-// formula is prose for an answer.
-func (a *app) formula(text string) string {
-	if text = plain.Line(text); a.showLaTeX {
-		return text
-	}
-	return plain.Line(answer.UnicodeAnswer(text))
-}
-
-// A page is a long text in the making. Its methods take any text, and make it safe.
-type page struct {
-	*themes.Styles
-	width int
-	lines []string
-}
-
-func (a *app) page(width int) *page { return &page{Styles: a.styles, width: width} }
-
-// add takes lines that are safe and styled already.
-func (p *page) add(lines ...string) { p.lines = append(p.lines, lines...) }
-
-func (p *page) gap() {
-	if len(p.lines) > 0 && p.lines[len(p.lines)-1] != "" {
-		p.add("")
-	}
-}
-
-func (p *page) heading(title, note string) {
-	p.gap()
-	line := p.Title.Render(title) + only(note != "", "  "+p.Faint.Render(plain.Line(note))) + " "
-	p.add(line + p.Border.Render(strings.Repeat("─", max(p.width-ansi.StringWidth(line), 0))))
-}
-
-func (p *page) text(style lipgloss.Style, text string) {
-	if text != "" {
-		p.add(paint(style, wrap(text, p.width))...)
-	}
-}
-
-// field hangs a text beside its label.
-func (p *page) field(label string, style lipgloss.Style, text string) {
-	const labelWidth = 10
-	if p.width < 3*labelWidth && ansi.StringWidth(text) > p.width-labelWidth { // too narrow to hang
-		p.text(p.Faint, label)
-		p.text(style, text)
-	} else if text != "" {
-		p.add(indent(p.Faint.Render(themes.Fit(label, labelWidth)), strings.Repeat(" ", labelWidth), paint(style, wrap(text, p.width-labelWidth)))...)
-	}
+	return lines
 }

@@ -1,8 +1,6 @@
 package tui
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -10,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	tea "charm.land/bubbletea/v2"
 	"charm.land/lipgloss/v2"
 
 	"mmforge/internal/plain"
@@ -72,7 +69,7 @@ func (t *Training) lines(s *themes.Styles, width, height int) []string {
 		count += "  ETA " + clock(time.Since(firstAt)*time.Duration(last.Total-last.Step)/time.Duration(taken))
 	}
 	lines := []string{
-		" " + chart.Progress(s, s.Accent, float64(last.Step)/float64(max(last.Total, 1)), max(width-len(count)-4, 1)) + "  " + s.Text.Render(only(last.Total > 0, count)),
+		" " + chart.Progress(s, s.Accent, share(last.Step, last.Total), max(width-len(count)-4, 1)) + "  " + s.Text.Render(only(last.Total > 0, count)),
 		" " + s.Faint.Render(status),
 	}
 	panel := func(title string, rows int, format chart.Format, series ...chart.Series) {
@@ -81,8 +78,7 @@ func (t *Training) lines(s *themes.Styles, width, height int) []string {
 	}
 	rows := height - len(lines)
 	if t.Solver {
-		panel(fmt.Sprintf("reward %.0f%% · injected groups %.0f%%", 100*last.Reward, 100*last.Injected), rows*3/5,
-			func(y float64) string { return fmt.Sprintf("%.0f%%", 100*y) },
+		panel("reward "+percent(last.Reward)+" · injected groups "+percent(last.Injected), rows*3/5, percent,
 			seriesOf("reward", steps, width, func(step train.Step) float64 { return step.Reward }),
 			seriesOf("injected", steps, width, func(step train.Step) float64 { return step.Injected }))
 	}
@@ -106,75 +102,4 @@ func seriesOf(name string, steps []train.Step, columns int, value func(train.Ste
 		series.Points = append(series.Points, chart.Point{X: float64(group[len(group)-1].Step), Y: sum / float64(len(group))})
 	}
 	return series
-}
-
-// WatchTraining shows the training until work returns. The first q or Ctrl-C calls stop, and the second abort.
-func WatchTraining(ctx context.Context, options Options, t *Training, stop, abort func(), work func() error) error {
-	screen := &trainingScreen{Training: t, theme: options.Theme, styles: options.Theme.Styles(true), stop: stop, abort: abort}
-	program := tea.NewProgram(screen, options.program(context.WithoutCancel(ctx))...)
-	ended := make(chan error, 1)
-	go func() {
-		ended <- work()
-		program.Quit()
-	}()
-	if _, err := program.Run(); err != nil {
-		stop()
-		return errors.Join(err, <-ended)
-	}
-	return <-ended
-}
-
-type trainingScreen struct {
-	*Training
-	theme         themes.Choice
-	styles        *themes.Styles
-	width, height int
-	stop, abort   func()
-	stopping      bool
-}
-
-type trainingTick struct{}
-
-func (m *trainingScreen) Init() tea.Cmd {
-	return tea.Batch(tea.RequestBackgroundColor, func() tea.Msg { return trainingTick{} })
-}
-
-func (m *trainingScreen) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
-	switch msg := msg.(type) {
-	case trainingTick:
-		return m, tea.Tick(250*time.Millisecond, func(time.Time) tea.Msg { return trainingTick{} })
-	case tea.WindowSizeMsg:
-		m.width, m.height = msg.Width, msg.Height
-	case tea.BackgroundColorMsg:
-		m.styles = m.theme.Styles(msg.IsDark())
-	case tea.KeyPressMsg:
-		switch key := msg.String(); {
-		case key != "q" && key != interruptKey:
-		case m.stopping:
-			m.abort()
-		default:
-			m.stopping = true
-			m.stop()
-		}
-	}
-	return m, nil
-}
-
-func (m *trainingScreen) View() tea.View {
-	s := m.styles
-	state, hint := s.Good.Render("● training"), s.Hint("q", "save a checkpoint and quit")
-	if m.stopping {
-		state, hint = s.Warning.Render("stopping after this step"), s.Hint("q", "leave at once, without a checkpoint")
-	}
-	lines := []string{s.Badge.Render("mmforge") + " " + s.Strong.Render(plain.Line(m.Title)) + "  " + state}
-	if m.width >= minWidth && m.height >= minHeight {
-		lines = append(lines, m.lines(s, m.width, m.height-2)...)
-	}
-	lines = append(lines, " "+hint)
-	for i, line := range lines {
-		lines[i] = themes.Fit(line, m.width)
-	}
-	view := tea.NewView(strings.Join(lines, "\n"))
-	view.AltScreen, view.BackgroundColor = true, s.Background
-	return view
 }

@@ -57,61 +57,77 @@ func (v *versions) draw(a *app, area rect) {
 	}
 }
 
-// write sets a problem that both versions have on one row, and pairs the others in order.
 func (c *comparison) write(a *app, p *page) {
-	width, rule := (p.width-3)/2, p.Border.Render(" │ ")
-	p.add(beside(width, rule,
-		a.versionHead(width, "Before", only(len(c.numbers) > 1, "version "+number(c.number)+" of "+number(len(c.numbers))), c.old),
-		a.versionHead(width, "Now", "", c.new))...)
-	olds, news := c.old.Problems(), c.new.Problems()
-	find := func(problems []runstore.Problem, id string) int {
-		return slices.IndexFunc(problems, func(p runstore.Problem) bool { return p.ID == id })
+	p.halves(func(left, right *page) {
+		a.writeVersionHead(left, "Before", only(len(c.numbers) > 1, "version "+number(c.number)+" of "+number(len(c.numbers))), c.old)
+		a.writeVersionHead(right, "Now", "", c.new)
+	})
+	card := func(p *page, problem *runstore.Problem, note string) {
+		if p.add(""); problem != nil {
+			a.writeCard(p, problem, note)
+			p.text(p.Faint, a.prose(problem.DropReason))
+		}
 	}
-	for len(olds)+len(news) > 0 {
-		var left, right []string
-		match := slices.IndexFunc(news, func(p runstore.Problem) bool { return find(olds, p.ID) < 0 })
-		note := "new"
-		if len(olds) > 0 {
-			old := olds[0]
-			if same := find(news, old.ID); same >= 0 {
-				match, note = same, only(index.StateOf(&old) != index.StateOf(&news[same]) || old.Answer != news[same].Answer, "changed")
-			}
-			left, olds = a.versionCard(width, &old, ""), olds[1:]
-		}
-		if match >= 0 {
-			right = a.versionCard(width, &news[match], note)
-			news = slices.Delete(news, match, match+1)
-		}
-		p.add(beside(width, rule, append([]string{""}, left...), append([]string{""}, right...))...)
+	for _, row := range matchUp(c.old.Problems(), c.new.Problems()) {
+		p.halves(func(left, right *page) {
+			card(left, row.old, "")
+			card(right, row.new, row.note())
+		})
 	}
 }
 
-func (a *app) versionHead(width int, title, note string, picture runstore.Picture) []string {
-	var funnel runstore.Funnel
+// A match is an old problem beside a new one. Either may be nil.
+type match struct{ old, new *runstore.Problem }
+
+// matchUp sets a problem that both versions have on one row, and pairs the others in order.
+func matchUp(olds, news []runstore.Problem) []match {
+	rows := make([]match, len(olds))
+	for i := range olds {
+		rows[i].old = &olds[i]
+	}
+	var fresh []*runstore.Problem
+	for i := range news {
+		if at := findProblem(olds, news[i].ID); at >= 0 {
+			rows[at].new = &news[i]
+		} else {
+			fresh = append(fresh, &news[i])
+		}
+	}
+	for _, problem := range fresh {
+		if at := slices.IndexFunc(rows, func(row match) bool { return row.new == nil }); at >= 0 {
+			rows[at].new = problem
+		} else {
+			rows = append(rows, match{new: problem})
+		}
+	}
+	return rows
+}
+
+func findProblem(problems []runstore.Problem, id string) int {
+	return slices.IndexFunc(problems, func(p runstore.Problem) bool { return p.ID == id })
+}
+
+func (m match) note() string {
+	if m.old == nil || m.new == nil || m.old.ID != m.new.ID {
+		return "new"
+	}
+	return only(index.StateOf(m.old) != index.StateOf(m.new) || m.old.Answer != m.new.Answer, "changed")
+}
+
+func (a *app) writeVersionHead(p *page, title, note string, picture runstore.Picture) {
 	var at time.Time
 	var usd float64
 	var chosen []string
 	for _, stage := range runstore.Stages {
 		if result := picture[stage]; result != nil {
-			funnel.Add(stage, &result.Stamp, 1)
 			at, usd = result.Stamp.At, usd+result.Stamp.CostUSD
 			chosen = append(chosen, only(result.Stamp.Model != "", string(stage)+" by "+result.Stamp.Model))
 		}
 	}
-	p, c := a.page(width), funnel.Counts
+	c := index.FunnelOf(picture).Counts
 	p.heading(title, note)
 	p.text(p.Strong, dotted(number(c.Qualified)+" of "+number(c.Generated)+" qualified", some(c.Disputed, "disputed"), some(c.Dropped, "dropped")))
-	p.text(p.Faint, dotted(append([]string{at.Local().Format("Jan 2 15:04:05"), a.knownCost(usd)}, chosen...)...))
-	return p.lines
-}
-
-func (a *app) versionCard(width int, problem *runstore.Problem, note string) []string {
-	p := a.page(width)
-	p.add(spread(fitting(width, "  ", p.Status(index.StateOf(problem)).String(), a.reviewMark(problem), only(note != "", p.Added.Render(note))), a.attemptMarks(problem), width))
-	p.text(p.Text, a.prose(problem.Question))
-	p.text(p.Strong, "= "+a.formula(problem.Answer))
-	p.text(p.Faint, a.prose(problem.DropReason))
-	return p.lines
+	p.text(p.Faint, dotted(at.Local().Format("Jan 2 15:04:05"), partOf(a.run.spend().Total, usd).Cost(), dotted(chosen...)))
 }
 
 func (v *versions) goBack(a *app) {

@@ -3,19 +3,13 @@ package tui
 import (
 	"context"
 	"errors"
-	"fmt"
-	"strconv"
 	"strings"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
 
-	"mmforge/internal/config"
 	"mmforge/pipeline/engine"
-	"mmforge/runstore"
 )
-
-const progressInterval = 200 * time.Millisecond
 
 // hire takes a crew on. It is let go, and the run's claim with it, when its last job ends.
 func (a *app) hire(crew *Crew) {
@@ -26,6 +20,7 @@ func (a *app) hire(crew *Crew) {
 	a.watchNotices(crew.Control.Subscribe())
 }
 
+// watchProgress also moves the spinners, so that both take one frame.
 func (a *app) watchProgress(crew *Crew, wait time.Duration) {
 	s := a.run
 	fetch(a, func() (engine.Progress, error) {
@@ -38,11 +33,12 @@ func (a *app) watchProgress(crew *Crew, wait time.Duration) {
 			return
 		}
 		s.progress = progress
+		a.ticks++
 		if progress.State == engine.Paused && progress.Cause != s.halt && progress.Cause != "" {
 			a.offerToGoOn(progress.Cause)
 		}
 		s.halt = progress.Cause
-		a.watchProgress(crew, progressInterval)
+		a.watchProgress(crew, tick)
 	})
 }
 
@@ -159,99 +155,10 @@ func (a *app) withCrew(start func(*Crew)) {
 	})
 }
 
-// propose shows what an order would do and cost, and starts it on a yes. from is the form that it came from, if any.
-func (a *app) propose(order Order, from *form) {
-	a.waiting = "Working out the plan and its cost"
-	a.noteClaim(true)
-	await(a, func() (*Offer, error) { return a.options.Launcher.Propose(order) }, func(offer *Offer, err error) {
-		switch a.noteClaim(err == nil); {
-		case err != nil && from != nil:
-			from.problem = err.Error()
-		case a.fail(err):
-		case offer.Empty:
-			a.dialogs = nil
-			a.decline(offer)
-			a.say("The run has nothing left to do.")
-		case order.Demo:
-			a.accept(offer)
-		default:
-			a.offer, a.held = offer, nil // no key typed ahead agrees to a price
-			a.open(&question{title: "Start?", verb: "start", lines: offer.Plan, yes: func() { a.accept(offer) }, no: func() { a.decline(offer) }})
-		}
-	})
-}
-
-// noteClaim keeps the app's own claim on the open run from looking like another process's.
-func (a *app) noteClaim(held bool) {
-	if a.run != nil {
-		a.run.claimed.Store(held)
-	}
-}
-
-func (a *app) decline(offer *Offer) {
-	a.offer = nil
-	await(a, func() (any, error) { offer.Close(); return nil, nil }, func(any, error) { a.noteClaim(false) })
-}
-
-func (a *app) accept(offer *Offer) {
-	a.offer, a.waiting = nil, "Starting"
-	var store *runstore.Run
-	atHome := a.run == nil
-	await(a, func() (*Crew, error) {
-		crew, err := offer.Start()
-		if err == nil && atHome {
-			if store, err = runstore.Open(offer.Dir); err != nil {
-				crew.Close()
-			}
-		}
-		return crew, err
-	}, func(crew *Crew, err error) {
-		switch a.noteClaim(err == nil); {
-		case a.fail(err):
-		case atHome:
-			a.enter(store, crew)
-		default:
-			a.dialogs = nil
-			a.hire(crew)
-			a.runAll()
-		}
-	})
-}
-
-// resume asks for a new budget first where there is one, since that is what most often stopped the run.
-func (a *app) resume(dir string, budget float64) {
-	if budget == 0 {
-		a.propose(Order{Dir: dir}, nil)
-		return
-	}
-	limit := budgetField(budget)
-	a.open(&form{title: "Resume", verb: "see the plan", fields: []*field{limit}, submit: func(f *form) error {
-		usd, err := limit.amount()
-		if err == nil {
-			a.propose(Order{Dir: dir, Adjust: func(s *config.Settings) { s.Budget = usd }}, f)
-		}
-		return err
-	}})
-}
-
-func budgetField(usd float64) *field {
-	return lineField("Budget", only(usd > 0, strconv.FormatFloat(usd, 'f', -1, 64)), "none; USD for the whole run")
-}
-
-func (f *field) amount() (float64, error) {
-	text := strings.TrimSpace(strings.TrimPrefix(f.value(), "$"))
-	usd, err := strconv.ParseFloat(text, 64)
-	if text != "" && (err != nil || !(usd >= 0)) {
-		return 0, fmt.Errorf("%q is no amount; write one like 20 or 7.50, or nothing for no limit", text)
-	}
-	return usd, nil
-}
-
 // offerToGoOn meets a fault that only a person can mend: a wrong key, an unknown model, an empty balance.
 func (a *app) offerToGoOn(cause string) {
 	s, crew, key := a.run, a.run.crew, secretField("New key", "optional; it is never saved")
-	a.held = nil
-	a.open(&form{title: "Paused: the work needs you", verb: "go on", fields: []*field{key},
+	a.confront(&form{title: "Paused: the work needs you", verb: "go on", fields: []*field{key},
 		intro: func(p *page) {
 			p.text(p.Warning, strings.TrimSuffix(cause, "; "+engine.ErrWorkLeft.Error()))
 			p.gap()
@@ -279,6 +186,16 @@ func (a *app) goOn() {
 }
 
 func paused(a *app, _ screen) bool { return a.working() && a.run.progress.State == engine.Paused }
+
+// workMark stands beside whatever is being worked on.
+func (a *app) workMark() string {
+	if a.run.progress.State == engine.Paused {
+		return "‖"
+	}
+	return a.spinner()
+}
+
+func notLive[S any](a *app, _ S) string { return only(!a.run.live(), "No work is running.") }
 
 const elsewhere = "Another process is running this run's pipeline. You can review meanwhile; steer it from there."
 

@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/x/ansi"
 
 	"mmforge/themes"
@@ -73,7 +72,7 @@ func block(lines []string, width int) string {
 
 // Progress is a bar filled to fraction (0 to 1) in steps of half a cell. It is a line, not a block,
 // so that bars on neighbouring rows stay apart.
-func Progress(s *themes.Styles, fill lipgloss.Style, fraction float64, width int) string {
+func Progress(s *themes.Styles, fill themes.Style, fraction float64, width int) string {
 	if width <= 0 {
 		return ""
 	}

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
-	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/x/ansi"
 
 	"mmforge/internal/plain"
@@ -112,9 +111,9 @@ func (p *Picture) Images(x, y int) []tea.Image {
 	return []tea.Image{{Image: p.frame.pixels, X: x + at.Min.X, Y: y + at.Min.Y, Width: at.Dx(), Height: at.Dy()}}
 }
 
-func (p *Picture) notice(style lipgloss.Style, headline, detail string) string {
+func (p *Picture) notice(style themes.Style, headline, detail string) string {
 	var lines []string
-	add := func(style lipgloss.Style, text string) {
+	add := func(style themes.Style, text string) {
 		for line := range strings.SplitSeq(ansi.Wrap(text, max(2, p.box.X-2), ""), "\n") {
 			lines = append(lines, style.Render(line))
 		}
