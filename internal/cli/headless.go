@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"mmforge/internal/plain"
+	"mmforge/internal/threads"
 	"mmforge/pipeline/engine"
 )
 
@@ -28,6 +29,7 @@ func followPlainly(cmd *cobra.Command, control engine.Control, counts func() str
 		control.Stop()
 		close(stopping)
 	})
+	defer threads.Narrow()()
 	done := make(chan error, 1)
 	go func() { done <- work(cmd.Context()) }()
 

@@ -373,10 +373,43 @@ func TestOnlySilenceTimesOut(t *testing.T) {
 				client := NewClient(Options{})
 				client.post = c.script.post
 				reply, err := client.Complete(t.Context(), simulated(Model{}), Request{Text: "q"})
-				if kindOf(err) != c.want || reply.Elapsed != c.after || reply.Usage.Prompt == 0 {
+				if kindOf(err) != c.want || reply.Elapsed < c.after || reply.Elapsed > c.after+longestNap || reply.Usage.Prompt == 0 {
 					t.Errorf("got %+v, %v", reply, err)
 				}
 			})
+		})
+	}
+}
+
+// A drip is a stream that has a token every 20 ms, and counts how often its reader has to wait.
+type drip struct {
+	start               time.Time
+	tokens, sent, waits int
+}
+
+func (d *drip) Read(p []byte) (int, error) {
+	if d.sent++; d.sent > d.tokens {
+		return copy(p, soundStream), io.EOF
+	}
+	if wait := time.Until(d.start.Add(time.Duration(d.sent) * 20 * time.Millisecond)); wait > 0 {
+		d.waits++
+		time.Sleep(wait)
+	}
+	return copy(p, content("a")), nil
+}
+
+func TestALongReplyIsReadInGulpsAndHardlyLater(t *testing.T) {
+	for tokens, mostWaits := range map[int]int{10: 10, 300: 150, 30_000: 3000} {
+		synctest.Test(t, func(t *testing.T) {
+			client, d := NewClient(Options{}), &drip{start: time.Now(), tokens: tokens}
+			client.post = func(context.Context, *wire.Head, [][]byte) (*http.Response, error) {
+				return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(d)}, nil
+			}
+			reply, err := client.Complete(t.Context(), simulated(Model{}), Request{Text: "q"})
+			ideal := time.Duration(tokens) * 20 * time.Millisecond
+			if err != nil || reply.Text != strings.Repeat("a", tokens)+"42" || d.waits > mostWaits || reply.Elapsed > ideal+ideal/napShare {
+				t.Errorf("%d tokens: %d waits, %s, %v", tokens, d.waits, reply.Elapsed, err)
+			}
 		})
 	}
 }

@@ -89,8 +89,8 @@ func TestAStreamGivesItsTextOrAFaultWhereverItIsCut(t *testing.T) {
 		cut := len(body) - rapid.IntRange(0, len(body)).Draw(t, "cut")
 		s := stream{limit: 1 << 20}
 		fault := s.read(iotest.HalfReader(strings.NewReader(body[:cut])))
-		text, whole := s.text.String(), want["content"]+"42"
-		if !strings.HasPrefix(whole, text) || fault == nil && (text != whole || s.reasoning.String() != want["reasoning"]) || fault != nil && cut == len(body) {
+		text, whole := s.shown, want["content"]+"42"
+		if !strings.HasPrefix(whole, text) || fault == nil && (text != whole || s.thought != want["reasoning"]) || fault != nil && cut == len(body) {
 			t.Fatalf("got %q, %v", text, fault)
 		}
 	})

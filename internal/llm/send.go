@@ -1,6 +1,7 @@
 package llm
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,6 +22,13 @@ const (
 	drainWait     = 500 * time.Millisecond // for the end of the body after [DONE], which frees the connection
 )
 
+// Waking for each token would be nearly all the CPU of a long reply, and nobody watches it grow. So a reader that has
+// caught up lets tokens gather, for a small share of the time that they have been coming.
+const (
+	napShare   = 50
+	longestNap = 250 * time.Millisecond
+)
+
 // An exchange is one request and its response. The stream is read here, since go-openai's reader loses
 // errors and headers, has no size limit and runs three regular expressions on each line.
 type exchange struct {
@@ -32,6 +40,9 @@ type exchange struct {
 	timedOut  atomic.Bool
 	lastToken time.Time
 	tokens    int // the stream's count at lastToken
+
+	firstToken time.Time
+	caughtUp   bool // the last read had to wait
 }
 
 // send makes one exchange. The fault's message is still as the server sent it.
@@ -98,7 +109,7 @@ func hungUp(err error) bool {
 func (e *exchange) Read(p []byte) (int, error) {
 	now, options := time.Now(), &e.client.options
 	if e.stream.tokens > e.tokens {
-		e.tokens, e.lastToken = e.stream.tokens, now
+		e.tokens, e.lastToken, e.firstToken = e.stream.tokens, now, cmp.Or(e.firstToken, now)
 	}
 	wait := options.FirstToken - now.Sub(e.lastToken)
 	if e.tokens > 0 {
@@ -108,7 +119,13 @@ func (e *exchange) Read(p []byte) (int, error) {
 		wait = min(wait, usageWait)
 	}
 	e.watchdog.Reset(wait)
-	return e.response.Body.Read(p)
+	if e.caughtUp && e.tokens > 0 && e.stream.finish == "" {
+		time.Sleep(min(now.Sub(e.firstToken)/napShare, longestNap))
+		now = time.Now()
+	}
+	n, err := e.response.Body.Read(p)
+	e.caughtUp = time.Since(now) > time.Millisecond
+	return n, err
 }
 
 func (e *exchange) silence() *Fault {

@@ -17,25 +17,36 @@ import (
 type stream struct {
 	limit int // bytes of text, reasoning and refusal
 
-	text, reasoning, refusal strings.Builder
-	chunks, tokens           int // chunks with a choice, and those of them with some text
-	finish                   string
-	usage                    *statedUsage
-	done                     bool // [DONE] came
-
-	decoder decoder
+	*workspace            // while it is read
+	shown, thought string // its text and reasoning, after that
+	chunks, tokens int    // chunks with a choice, and those of them with some text
+	finish         string
+	usage          *statedUsage
+	done           bool // [DONE] came
 }
 
-const lineBufferSize = 8 << 10
+// A workspace passes from one stream to the next, since growing a new one would copy a reply many times.
+type workspace struct {
+	text, reasoning, refusal bytes.Buffer
+	line                     [8 << 10]byte
+	decoder                  decoder
+}
 
-var lineBuffers = sync.Pool{New: func() any { return new([lineBufferSize]byte) }}
+var workspaces = sync.Pool{New: func() any { return new(workspace) }}
 
 // read takes in a response body, and returns nil only for a whole reply with something to show.
 func (s *stream) read(r io.Reader) *Fault {
-	buffer := lineBuffers.Get().(*[lineBufferSize]byte)
-	defer lineBuffers.Put(buffer)
+	s.workspace = workspaces.Get().(*workspace)
+	fault := s.gather(r)
+	if s.leaveWorkspace(); fault == nil && Visible(s.shown) == "" {
+		return &Fault{Kind: Empty}
+	}
+	return fault
+}
+
+func (s *stream) gather(r io.Reader) *Fault {
 	lines := bufio.NewScanner(r)
-	lines.Buffer(buffer[:], s.limit)
+	lines.Buffer(s.line[:], s.limit)
 
 	var other []byte // lines that are no events: a plain JSON reply, an error or a web page
 	for !s.done && lines.Scan() {
@@ -66,6 +77,16 @@ func (s *stream) read(r io.Reader) *Fault {
 		return s.takeWhole(other)
 	}
 	return s.verdict()
+}
+
+func (s *stream) leaveWorkspace() {
+	w := s.workspace
+	s.shown, s.thought, s.workspace = w.text.String(), w.reasoning.String(), nil
+	w.text.Reset()
+	w.reasoning.Reset()
+	w.refusal.Reset()
+	w.decoder.token = nil
+	workspaces.Put(w)
 }
 
 // takeWhole takes what came in place of events.
@@ -148,15 +169,13 @@ func (s *stream) verdict() *Fault {
 		return &Fault{Kind: Broken, Message: "it has no finish reason"}
 	case s.finish != "stop":
 		return &Fault{Kind: Server, Message: fmt.Sprintf("the reply finished with %q", s.finish)}
-	case Visible(s.text.String()) == "":
-		return &Fault{Kind: Empty}
 	}
 	return nil
 }
 
 // reply returns what was gathered. Usage that was charged but not stated is estimated.
 func (s *stream) reply(m *Model, r *Request, charged bool) Reply {
-	reply := Reply{Text: safeText(s.text.String(), m.key()), Reasoning: safeText(s.reasoning.String(), m.key())}
+	reply := Reply{Text: safeText(s.shown, m.key()), Reasoning: safeText(s.thought, m.key())}
 	if u := s.usage; u != nil {
 		reply.Usage = Usage{u.Prompt, min(max(u.PromptDetails.Cached, 0), u.Prompt), u.Completion, max(u.CompletionDetails.Reasoning, 0)}
 		if cost, stated := u.Cost.(float64); stated && cost >= 0 {
