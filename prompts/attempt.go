@@ -2,16 +2,11 @@ package prompts
 
 type questionData struct{ Question string }
 
-var solver = role{
+var solverRole = role{
 	samples: []any{questionData{"the question"}},
 	shows:   []string{"the question"},
 	asksFor: []string{`\boxed`},
 }
-
-var (
-	_ = addRole("target", solver)
-	_ = addRole("blind", solver)
-)
 
 // Target returns the prompt for one attempt at a question.
 func (s *Set) Target(question string) (Prompt, error) {
@@ -26,11 +21,11 @@ func (s *Set) Blind(question string) (Prompt, error) {
 
 type judgeData struct{ Question, Reference, Given string }
 
-var _ = addRole("judge", role{
+var judgeRole = role{
 	samples: []any{judgeData{"the question", "the reference answer", "the given answer"}},
 	shows:   []string{"the reference answer", "the given answer"},
 	asksFor: []string{"<equal>"},
-})
+}
 
 // Judge returns the prompt that compares an answer with the reference. Given may be a whole reply.
 func (s *Set) Judge(question, reference, given string) (Prompt, error) {

@@ -4,11 +4,11 @@ import "strings"
 
 type diagramData struct{ Instruction string }
 
-var _ = addRole("diagram", role{
+var diagramRole = role{
 	samples: []any{diagramData{"the instruction"}},
 	shows:   []string{"the instruction"},
 	asksFor: []string{"<constraint>", "<spelling>", "<consistency>", "<readability>"},
-})
+}
 
 // Diagram returns the prompt that scores a drawn picture against its instruction.
 func (s *Set) Diagram(instruction string) (Prompt, error) {

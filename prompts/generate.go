@@ -17,8 +17,8 @@ type Commission struct {
 }
 
 type order struct {
-	ID int
-	Triple
+	ID                     int
+	Transform, Type, Style string
 }
 
 type generateData struct {
@@ -28,14 +28,14 @@ type generateData struct {
 	Language string
 }
 
-var _ = addRole("generate", role{
+var generateRole = role{
 	samples: []any{
-		generateData{[]Seed{{"a seed", "1"}}, []order{{1, Triple{"each transform", "each type", "each style"}}}, []string{"a question"}, "French"},
+		generateData{[]Seed{{"a seed", "1"}}, []order{{1, "each transform", "each type", "each style"}}, []string{"a question"}, "French"},
 		generateData{Seeds: []Seed{{}}, Orders: []order{{ID: 1}}},
 	},
 	shows:   []string{"each transform", "each type", "each style"},
 	asksFor: []string{"<problem", "<question>", "<answer>"},
-})
+}
 
 // Generate returns the prompt that asks for new problems.
 func (s *Set) Generate(c Commission) (Prompt, error) {
@@ -44,7 +44,7 @@ func (s *Set) Generate(c Commission) (Prompt, error) {
 		data.Seeds = append(data.Seeds, Seed{Quote(seed.Question), Quote(seed.Answer)})
 	}
 	for i, triple := range c.Triples {
-		data.Orders = append(data.Orders, order{i + 1, triple})
+		data.Orders = append(data.Orders, order{i + 1, triple.Transform, triple.Type, triple.Style})
 	}
 	for _, question := range c.Earlier {
 		data.Earlier = append(data.Earlier, Quote(question))
@@ -64,8 +64,7 @@ type Draft struct {
 // one for each. Blocks without ids count in the order asked; a second block for an id is a
 // correction. A problem with no answer is returned, for Flaw to name.
 func ParseProblems(reply string, asked int) []Draft {
-	var drafts []Draft
-	var ids []int
+	drafts, ids := make([]Draft, 0, max(asked, 0)), make([]int, 0, max(asked, 0))
 	for b := range blocks(reply, "problem", "skip") {
 		if d, ok := readDraft(b); ok {
 			drafts, ids = append(drafts, d), append(ids, b.id())

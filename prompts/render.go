@@ -1,9 +1,11 @@
 package prompts
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"text/template"
 )
 
@@ -26,13 +28,18 @@ type role struct {
 	asksFor []string // what the prompt must mention, or no reply could be read
 }
 
-var roles = map[string]role{}
-
-// addRole declares a role. A new one needs only templates/<name>.tmpl, `var _ = addRole(…)`,
-// and a method that calls Render.
-func addRole(name string, r role) bool { //nolint:unparam // the result lets a var declaration call it
-	roles[name] = r
-	return true
+// roles has each template by its name.
+var roles = map[string]role{
+	"generate": generateRole,
+	"verify":   verifyRole,
+	"target":   solverRole,
+	"blind":    solverRole,
+	"judge":    judgeRole,
+	"diagram":  diagramRole,
+	Transcribe: teacherRole([]string{"the engine's error"}, "<program>"),
+	Diagnose:   teacherRole([]string{"the attempts"}, "<mistake>", "<key_holds>"),
+	Analyze:    teacherRole([]string{"the mistake"}, "<weakness>", "<change>"),
+	Invent:     teacherRole([]string{"the program", "the change", "the engine's error"}, "<program>", "<question>", "<solution>", "<answer>", "<instruction>"),
 }
 
 type compiled struct {
@@ -94,14 +101,18 @@ func (s *Set) role(name string) (*compiled, error) {
 	return load()
 }
 
+var renderings = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
 // Render fills in a role's template. Pass text from users, datasets and models through Quote first.
 func (s *Set) Render(role string, data any) (Prompt, error) {
 	c, err := s.role(role)
 	if err != nil {
 		return Prompt{}, err
 	}
-	var text strings.Builder
-	if err := c.text.Execute(&text, data); err != nil {
+	text := renderings.Get().(*bytes.Buffer)
+	defer renderings.Put(text)
+	text.Reset()
+	if err := c.text.Execute(text, data); err != nil {
 		return Prompt{}, err
 	}
 	return Prompt{c.instructions, strings.TrimSpace(text.String())}, nil

@@ -38,13 +38,6 @@ func teacherRole(shows []string, asksFor ...string) role {
 	return role{samples: []any{full, Case{}}, shows: append(shows, "the question"), asksFor: asksFor}
 }
 
-var (
-	_ = addRole(Transcribe, teacherRole([]string{"the engine's error"}, "<program>"))
-	_ = addRole(Diagnose, teacherRole([]string{"the attempts"}, "<mistake>", "<key_holds>"))
-	_ = addRole(Analyze, teacherRole([]string{"the mistake"}, "<weakness>", "<change>"))
-	_ = addRole(Invent, teacherRole([]string{"the program", "the change", "the engine's error"}, "<program>", "<question>", "<solution>", "<answer>", "<instruction>"))
-)
-
 // Teacher returns one of the teacher's prompts. language describes the figure language, for those that read or write programs.
 func (s *Set) Teacher(name, language string, c Case) (Prompt, error) {
 	for _, text := range []*string{&c.Question, &c.Solution, &c.Answer, &c.Program, &c.Mistake, &c.Weakness, &c.Change, &c.Fault} {

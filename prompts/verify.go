@@ -12,11 +12,11 @@ type numbered struct {
 
 type verifyData struct{ Questions []numbered }
 
-var _ = addRole("verify", role{
+var verifyRole = role{
 	samples: []any{verifyData{[]numbered{{1, "the first question"}, {2, "the other questions"}}}, verifyData{[]numbered{{1, "a question"}}}},
 	shows:   []string{"the first question", "the other questions"},
 	asksFor: []string{"<verdict", "<solution>", "<valid>", "<needs_image>", "<answer>"},
-})
+}
 
 // Verify returns the prompt that has questions solved and ruled on. It takes no answers, so it can leak none.
 func (s *Set) Verify(questions []string) (Prompt, error) {
@@ -49,7 +49,7 @@ func (r ruling) agrees(other ruling) bool {
 // one for each. A verdict on the wrong question would plant a wrong answer, so whatever is in
 // doubt is left out, to be asked again.
 func ParseVerdicts(reply string, asked int) []Verdict {
-	var rulings []ruling
+	rulings := make([]ruling, 0, max(asked, 0))
 	for b := range blocks(reply, "verdict") {
 		if r, ok := readRuling(b); ok {
 			rulings = append(rulings, r)

@@ -46,6 +46,9 @@ func Extract(reply string) (final string, found bool) {
 
 // withoutThinking drops reasoning blocks, also one that was cut off or whose opening tag was in the prompt.
 func withoutThinking(reply string) string {
+	if !strings.Contains(reply, "<") {
+		return reply
+	}
 	for _, tag := range [...]string{"think>", "thinking>"} {
 		if !strings.Contains(reply, tag) {
 			continue

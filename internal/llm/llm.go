@@ -84,6 +84,9 @@ type Reply struct {
 // A lone closing tag hides all that precedes it, since some chat templates open the block in the prompt.
 func Visible(text string) string {
 	const opening, closing = "<think>", "</think>"
+	if !strings.Contains(text, "<") {
+		return strings.TrimSpace(text)
+	}
 	var shown []string
 	for {
 		before, after, closed := strings.Cut(text, closing)
