@@ -63,8 +63,12 @@ type Exchange struct {
 	Reasoning    string `json:"reasoning,omitempty"`
 }
 
-// syncGap is the least time from one write of the journal to the next. Replies that come faster share a write and a sync.
-const syncGap = 5 * time.Millisecond
+// The busier the journal, the longer it lets replies gather, to share a write and a sync: after each write it pauses
+// for every call in it. No call to a model waits for that, only the use of a reply.
+const (
+	pauseForCall = 3 * time.Millisecond
+	longestPause = 30 * time.Millisecond
+)
 
 // A journalWriter takes calls from any goroutine, and writes them on one of its own.
 type journalWriter struct {
@@ -108,13 +112,13 @@ func (r *Run) Record(call *Call, exchange Exchange) error {
 func (j *journalWriter) serve(r *Run) {
 	files, err := createJournal(r)
 	defer files.close()
-	var last time.Time
+	var due time.Time
 	for batch := range j.batches {
-		time.Sleep(syncGap - time.Since(last))
-		last = time.Now()
+		time.Sleep(time.Until(due))
 		j.mu.Lock()
 		j.next = nil
 		j.mu.Unlock()
+		due = time.Now().Add(min(time.Duration(len(batch.calls))*pauseForCall, longestPause))
 		if err == nil { // after a short write, the offsets of later ones would be wrong
 			err = files.write(batch)
 		}

@@ -1,14 +1,17 @@
 package llm
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"net/http"
+	"sync"
 
 	"github.com/goccy/go-json"
+	"github.com/goccy/go-json/jsontext"
 	openai "github.com/sashabaranov/go-openai"
 
 	"mmforge/internal/llm/wire"
@@ -73,10 +76,15 @@ func (f *form) fill(r *Request) [][]byte {
 	return [][]byte{f.opening, r.Picture.part, []byte(`,{"type":"text","text":`), quoted(r.Text), []byte(`}]}]}`)}
 }
 
+// Quoting wants room for six times the text.
+var quotingRooms = sync.Pool{New: func() any { return new([]byte) }}
+
 // quoted returns text as a JSON string.
 func quoted(text string) []byte {
-	encoded, _ := json.MarshalOf(text, json.DisableHTMLEscape()) // any string can be encoded
-	return encoded
+	room := quotingRooms.Get().(*[]byte)
+	defer quotingRooms.Put(room)
+	*room, _ = jsontext.AppendQuote((*room)[:0], text) // its only error is for bytes that are not UTF-8, which it replaces
+	return bytes.Clone(*room)
 }
 
 // envelope has go-openai check, address, sign and encode a request with no messages.
