@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"mmforge/internal/heap"
 	"mmforge/internal/plain"
 	"mmforge/internal/threads"
 	"mmforge/pipeline/engine"
@@ -30,6 +31,7 @@ func followPlainly(cmd *cobra.Command, control engine.Control, counts func() str
 		close(stopping)
 	})
 	defer threads.Narrow()()
+	heap.Allow(48 << 20) // every picture leaves its file and its encoding behind
 	done := make(chan error, 1)
 	go func() { done <- work(cmd.Context()) }()
 

@@ -6,27 +6,37 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"sync/atomic"
 )
 
 // Go's default lets garbage equal the live data: too frequent a collection when little is live, and twice the memory when much is.
 const (
-	leastGarbage = 24 << 20
+	usualGarbage = 24 << 20
 	leastPercent = 15
 	// Go collects no heap below this size times the percentage.
 	smallestHeap = 4 << 20
 )
 
+var allowed atomic.Uint64
+
 // Pace sets, after each collection, how much garbage may gather before the next. GOGC, if set, overrides it.
 func Pace() {
+	adjust()
+	runtime.AddCleanup(new(*byte), func(struct{}) { Pace() }, struct{}{})
+}
+
+// Allow lets more garbage gather than usual, for work that makes much of it.
+func Allow(bytes uint64) {
+	allowed.Store(bytes)
+	adjust()
+}
+
+func adjust() {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/stack:bytes"}}
 	metrics.Read(live)
-	debug.SetGCPercent(percentFor(live[0].Value.Uint64() + live[1].Value.Uint64()))
-	runtime.AddCleanup(new(*byte), func(struct{}) { Pace() }, struct{}{})
-}
-
-func percentFor(live uint64) int {
-	return max(int(100*leastGarbage/max(live, smallestHeap)), leastPercent)
+	percent := 100 * max(allowed.Load(), usualGarbage) / max(live[0].Value.Uint64()+live[1].Value.Uint64(), smallestHeap)
+	debug.SetGCPercent(max(int(percent), leastPercent))
 }
