@@ -192,26 +192,28 @@ func label(c *call) starlark.Value {
 		if name != "" {
 			p.name = pointName(name)
 		}
-		c.labelPoint(p, phrase(""))
+		c.labelPoint(p)
 	}
 	return starlark.None
 }
 
-// labelPoint prints a point's name and a suffix. A later label of the same point replaces an earlier one.
-func (c *call) labelPoint(p *point, suffix words) {
+// labelPoint prints a point's name once, however often it is called.
+func (c *call) labelPoint(p *point) {
+	if p.labelled {
+		return
+	}
 	p.labelled = true
-	c.marks = slices.DeleteFunc(c.marks, func(m mark) bool { return m.point == p })
-	c.marks = append(c.marks, mark{line: c.line, point: p, draw: func(v *canvas) {
+	c.mark(func(v *canvas) {
 		if p.name == "" {
 			failf(`a labelled point needs a name: keep it in a top-level variable, or use label(p, name="A")`)
 		}
-		v.label(pointLabel, p.name+suffix(), around(v.at(p.at()), v.middle))
-	}})
+		v.label(pointLabel, p.name+p.printedAt, around(v.at(p.at()), v.middle))
+	})
 }
 
 func caption(c *call) starlark.Value {
 	p, text := c.point(), c.text()
-	if strings.ContainsFunc(text, unicode.IsDigit) {
+	if strings.ContainsFunc(text, unicode.IsNumber) {
 		failf("may print no digits, because nothing would check them; use a mark_ function")
 	}
 	c.mark(func(v *canvas) { v.label(valueLabel, text, near(v.at(p.at()), v.middle)) })

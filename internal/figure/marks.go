@@ -10,9 +10,8 @@ import (
 
 // A mark is drawn in pixels, once the figure's size is known.
 type mark struct {
-	line  int
-	point *point // the point that it names, if any
-	draw  func(*canvas)
+	line int
+	draw func(*canvas)
 }
 
 func (c *call) mark(draw func(*canvas)) { c.marks = append(c.marks, mark{line: c.line, draw: draw}) }
@@ -67,6 +66,7 @@ func (c *call) needSides(path ...*point) {
 func markLength(c *call) starlark.Value {
 	a, b := c.pair()
 	c.needSides(a, b)
+	a.endsMark, b.endsMark = true, true
 	text := c.printed(lengthOf(a, b))
 	c.mark(func(v *canvas) {
 		from, to := v.at(a.at()), v.at(b.at())
@@ -149,10 +149,13 @@ func markArea(c *call) starlark.Value {
 
 func markPoint(c *call) starlark.Value {
 	p := c.point()
+	if p.printedAt != "" {
+		failf("this point has its coordinates already")
+	}
 	show(p)
-	p.dotted = true
 	x, y := c.printed(p.coordinate("x", &p.x)), c.printed(p.coordinate("y", &p.y))
-	c.labelPoint(p, phrase("(%s, %s)", x, y))
+	p.dotted, p.printedAt = true, "("+x+", "+y+")"
+	c.labelPoint(p)
 	return starlark.None
 }
 

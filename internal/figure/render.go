@@ -93,7 +93,7 @@ func (s *scene) drawGeometry(v *canvas) {
 		}
 	}
 	for _, p := range visible {
-		if p.dotted || p.labelled && (s.axes != nil || len(s.arcs) > 0 || !s.isCorner(p)) {
+		if p.dotted || p.endsMark && !s.isCorner(p) || p.labelled && (s.axes != nil || len(s.arcs) > 0 || !s.isCorner(p)) {
 			v.dot(v.at(p.at()), 3.6, ink)
 		}
 	}

@@ -63,6 +63,9 @@ type point struct {
 	builder string
 	// used: some measurement or given names it. visible: the picture shows it.
 	used, visible, labelled, dotted bool
+	// endsMark: a length is printed up to it. printedAt is the coordinates that mark_point prints after its name.
+	endsMark  bool
+	printedAt string
 }
 
 func (p *point) at() vec             { return complex(p.x, p.y) }
@@ -223,7 +226,7 @@ func pointName(variable string) string {
 func (s *scene) report() *Figure {
 	f := &Figure{Asked: s.asked.String(), Answer: s.asked.eval(), Digits: s.digits, Measurements: s.named}
 	if !finite(f.Answer) {
-		failAt(s.asked.line, "%s has no finite value; look for a division by zero or an unknown that no label uses", f.Asked)
+		failAt(s.asked.line, "%s has no finite value; look for a division by zero, a pole or an unknown that no label uses", f.Asked)
 	}
 	for _, fact := range s.facts {
 		if given := (Given{fact.String(), fact.shown}); !slices.Contains(f.Givens, given) {

@@ -1,6 +1,10 @@
 package figure
 
-import "math"
+import (
+	"math"
+
+	"mmforge/internal/linear"
+)
 
 // A system is equations in variables, solved in place.
 type system struct {
@@ -98,36 +102,9 @@ func (s *system) solve() (miss float64) {
 		for j := range n {
 			normal[j*n+j] += miss*miss + 1e-13
 		}
-		solveSymmetric(normal, step)
+		linear.Solve(normal, step)
 		for j, v := range s.variables {
 			*v.value += step[j] * v.scale
-		}
-	}
-}
-
-// solveSymmetric replaces b with the x of a·x = b by Cholesky's method. It reads and overwrites a's lower triangle.
-func solveSymmetric(a, b []float64) {
-	n := len(b)
-	for i := range n {
-		row := a[i*n : i*n+i+1]
-		for j := range row {
-			sum := row[j]
-			for k, v := range a[j*n : j*n+j] {
-				sum -= row[k] * v
-			}
-			if j < i {
-				row[j] = sum / a[j*n+j]
-				b[i] -= row[j] * b[j]
-			} else {
-				row[j] = math.Sqrt(max(sum, 1e-14))
-			}
-		}
-		b[i] /= row[i]
-	}
-	for i := n - 1; i >= 0; i-- {
-		b[i] /= a[i*n+i]
-		for j := range i {
-			b[j] -= a[i*n+j] * b[i]
 		}
 	}
 }

@@ -1,8 +1,10 @@
 package figure
 
 import (
+	"cmp"
 	"image"
 	"math"
+	"regexp"
 	"strings"
 	"sync"
 	"unicode"
@@ -52,17 +54,16 @@ type glyph struct {
 	bar, barY float64
 }
 
-var notation = strings.NewReplacer("**2", "²", "^2", "²", "**3", "³", "^3", "³", "**", "^", "*", "·", "sqrt", "√", "pi", "π", "-", "−")
+var (
+	notation = strings.NewReplacer("**", "^", "*", "·", "sqrt", "√", "pi", "π", "-", "−")
+	exponent = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\^[0-9.]+\^?`) })
+)
 
-// typeset turns a typed formula into a printed one.
+// typeset turns a typed formula into a printed one. Only a whole exponent of 2 or 3 has a raised form.
 func typeset(text string) string {
-	for digit := '0'; digit <= '9'; digit++ {
-		// Only a whole exponent of 2 or 3 has a raised form.
-		if strings.Contains(text, "^2"+string(digit)) || strings.Contains(text, "^3"+string(digit)) || strings.Contains(text, "^2.") || strings.Contains(text, "^3.") {
-			return text
-		}
-	}
-	return notation.Replace(text)
+	return exponent().ReplaceAllStringFunc(notation.Replace(text), func(power string) string {
+		return cmp.Or(map[string]string{"^2": "²", "^3": "³"}[power], power)
+	})
 }
 
 // shape sets a label as a textbook would, with variables in italics and words upright, and returns the size of its ink.
@@ -78,7 +79,7 @@ func (f *fonts) shape(text string, kind labelKind) ([]glyph, vec) {
 			failf("the figure's font cannot print %q; use Latin, Greek or Cyrillic letters", letter)
 		}
 		glyphs[i] = glyph{style: s, letter: letter, at: complex(x, 0)}
-		if !unicode.IsDigit(letter) {
+		if !unicode.IsDigit(letter) && letter != '.' {
 			barY = math.NaN()
 		} else if finite(barY) {
 			glyphs[i].bar, glyphs[i].barY = pixels(advance), barY

@@ -1,4 +1,4 @@
-// Package formula reads the short formulas printed in figures, such as 2x+5 or 3√2, and finds exact forms of measured numbers.
+// Package formula reads the short formulas printed in figures, such as 2x+5 or 3√2, integrates them, and finds exact forms of measured numbers.
 package formula
 
 import (
