@@ -20,11 +20,12 @@ type header struct {
 	mayBeTransparent bool
 }
 
-// Sniff returns a picture file's format, such as "png" or "jpeg", and its size as stored.
-// It refuses what Decode would refuse before decoding.
-func Sniff(file []byte) (format string, size image.Point, err error) {
+func (h header) size() image.Point { return image.Pt(h.Width, h.Height) }
+
+// Sniff returns a picture file's format, such as "png" or "jpeg". It refuses what Decode would refuse before decoding.
+func Sniff(file []byte) (format string, err error) {
 	h, err := inspect(file)
-	return h.format, image.Pt(h.Width, h.Height), err
+	return h.format, err
 }
 
 func inspect(file []byte) (h header, err error) {

@@ -16,6 +16,8 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"mmforge/internal/disk"
 )
 
 // A Filter keeps the seeds of one category or source, in any letter case. An empty field keeps all.
@@ -77,7 +79,7 @@ func Load(dir string, f Filter) ([]Entry, error) {
 
 // Each streams the seeds with their pictures in file order. A corpus that does not exist yet has none.
 func Each(dir string, visit func(Seed, Entry) error) error {
-	if _, err := os.Stat(filepath.Join(dir, SeedFile)); errors.Is(err, fs.ErrNotExist) {
+	if !disk.Exists(filepath.Join(dir, SeedFile)) {
 		return nil
 	}
 	_, err := scan(dir, visit)

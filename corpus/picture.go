@@ -41,8 +41,7 @@ func Prepare(file []byte) (Picture, error) {
 	if err != nil {
 		return Picture{}, err
 	}
-	size := image.Pt(h.Width, h.Height)
-	asIs := h.portable && h.orientation <= 1 && len(file) < providerBytes && padded(size) == size && area(size) <= providerPixels
+	asIs := h.acceptable(file)
 	original := Picture{file, "image/" + h.format, h.Width, h.Height}
 	if asIs && !h.mayBeTransparent {
 		return original, nil
@@ -55,6 +54,12 @@ func Prepare(file []byte) (Picture, error) {
 		return original, nil
 	}
 	return encodeWithinLimits(upright(flatten(img), h.orientation), h.format == "jpeg")
+}
+
+// acceptable is true of a file that every provider takes as it is, provided that it is opaque.
+func (h header) acceptable(file []byte) bool {
+	size := h.size()
+	return h.portable && h.orientation <= 1 && len(file) < providerBytes && padded(size) == size && area(size) <= providerPixels
 }
 
 // Decode returns a picture file's pixels, upright and flattened on white.
@@ -128,7 +133,13 @@ func flatten(img image.Image) image.Image {
 	if !ok {
 		return onWhite(img, img.Bounds().Size())
 	}
-	for p := straight.Pix; len(p) >= 4; p = p[4:] {
+	whiten(straight.Pix)
+	return &image.RGBA{Pix: straight.Pix, Stride: straight.Stride, Rect: straight.Rect}
+}
+
+// whiten lays pixels with straight alpha on white.
+func whiten(pixels []byte) {
+	for p := pixels; len(p) >= 4; p = p[4:] {
 		if alpha := uint(p[3]); alpha != 255 {
 			white := 255*(255-alpha) + 127
 			p[0] = uint8((uint(p[0])*alpha + white) / 255)
@@ -137,7 +148,6 @@ func flatten(img image.Image) image.Image {
 			p[3] = 255
 		}
 	}
-	return &image.RGBA{Pix: straight.Pix, Stride: straight.Stride, Rect: straight.Rect}
 }
 
 // onWhite centres img on a white canvas.

@@ -39,6 +39,12 @@ func encoded(img image.Image, format string) []byte {
 	return out.Bytes()
 }
 
+// turned is a JPEG with an EXIF orientation.
+func turned(img image.Image, orientation byte) []byte {
+	exif := []byte("\xff\xe1\x00\x1eExif\x00\x00MM\x00*\x00\x00\x00\x08\x00\x01\x01\x12\x00\x03\x00\x00\x00\x01\x00")
+	return slices.Insert(encoded(img, "jpeg"), 2, append(exif, orientation, 0, 0)...)
+}
+
 func prepared(t *testing.T, file []byte) image.Image {
 	t.Helper()
 	p, err := Prepare(file)
@@ -76,9 +82,7 @@ func TestPrepareMends(t *testing.T) {
 	if img := prepared(t, encoded(clear, "png")); !opaque(img) || dark(img, 0, 0) || !dark(img, 1, 1) {
 		t.Error("transparency is not flattened on white")
 	}
-	exif := "\xff\xe1\x00\x1eExif\x00\x00MM\x00*\x00\x00\x00\x08\x00\x01\x01\x12\x00\x03\x00\x00\x00\x01\x00\x06\x00\x00"
-	turned := slices.Insert(encoded(marked(40, 20), "jpeg"), 2, []byte(exif)...)
-	if img := prepared(t, turned); img.Bounds().Dx() != 20 || !dark(img, 18, 2) || dark(img, 2, 2) {
+	if img := prepared(t, turned(marked(40, 20), 6)); img.Bounds().Dx() != 20 || !dark(img, 18, 2) || dark(img, 2, 2) {
 		t.Error("orientation 6 is not turned clockwise")
 	}
 	if size := prepared(t, encoded(marked(3000, 4), "png")).Bounds().Size(); size != image.Pt(3000, 21) {

@@ -14,7 +14,9 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
-	"github.com/natefinch/atomic"
+	"golang.org/x/sync/errgroup"
+
+	"mmforge/internal/disk"
 )
 
 // ErrNameTaken means that images/ holds other bytes under a picture's name.
@@ -29,7 +31,7 @@ type Writer struct {
 	buffer  *bufio.Writer
 	written bool // the draft holds a seed
 	added   bool
-	stored  []string // the names of the pictures that only this Writer has written
+	stored  []string // the paths of the pictures that only this Writer has written
 }
 
 // Open creates the corpus if need be and waits for its lock. It calls waiting, if set, when another process has it.
@@ -86,7 +88,7 @@ func (w *Writer) AddPicture(name string, file []byte) error {
 		return err
 	}
 	target := entry.Path(w.dir)
-	switch old, err := os.ReadFile(target); {
+	switch old, err := disk.Read(target); {
 	case err == nil && bytes.Equal(old, file):
 		return nil
 	case err == nil:
@@ -94,12 +96,37 @@ func (w *Writer) AddPicture(name string, file []byte) error {
 	case !errors.Is(err, fs.ErrNotExist):
 		return err
 	}
-	draft := filepath.Join(w.dir, ImagesDir, ".picture.tmp")
-	if err := os.WriteFile(draft, file, 0o666); err != nil {
+	draft, err := disk.Open(filepath.Join(w.dir, ImagesDir, ".picture.tmp"), os.O_WRONLY|os.O_CREATE|os.O_TRUNC)
+	if err != nil {
 		return err
 	}
-	w.stored = append(w.stored, entry.Image)
-	return os.Rename(draft, target)
+	_, err = draft.Write(file)
+	if err := errors.Join(err, draft.Close()); err != nil {
+		return err
+	}
+	w.stored = append(w.stored, target)
+	return os.Rename(draft.Name(), target)
+}
+
+// syncPictures makes the stored pictures durable. Doing so in AddPicture would take several times as long.
+func (w *Writer) syncPictures() error {
+	const many = 256
+	images := filepath.Join(w.dir, ImagesDir)
+	if len(w.stored) == 0 || len(w.stored) > many && syncFileSystem(images) {
+		return nil
+	}
+	var group errgroup.Group
+	group.SetLimit(16)
+	for _, path := range w.stored {
+		group.Go(func() error {
+			file, err := disk.Open(path, os.O_WRONLY)
+			if err != nil {
+				return err
+			}
+			return errors.Join(file.Sync(), file.Close())
+		})
+	}
+	return errors.Join(group.Wait(), disk.SyncDir(images))
 }
 
 // AddSeed queues a seed for Commit.
@@ -121,27 +148,23 @@ func (w *Writer) AddSeed(seed Seed) error {
 	return err
 }
 
-// Commit publishes the added seeds. Only Close may follow it.
+// Commit publishes the added seeds, once their pictures are durable. Only Close may follow it.
 func (w *Writer) Commit() error {
-	if !w.added {
-		w.stored = nil
-		return nil
-	}
 	_, _ = w.buffer.WriteString("\n]\n")
-	if err := errors.Join(w.buffer.Flush(), w.draft.Sync(), w.draft.Close()); err != nil {
+	if err := errors.Join(w.syncPictures(), w.buffer.Flush(), w.draft.Sync(), w.draft.Close()); err != nil {
 		return fmt.Errorf("cannot write the corpus, which is unchanged: %w", err)
 	}
-	if err := atomic.ReplaceFile(w.draft.Name(), filepath.Join(w.dir, SeedFile)); err != nil {
-		return err
+	w.stored = nil // even a Publish that fails may have made seeds name them
+	if !w.added {
+		return nil
 	}
-	w.stored = nil
-	return nil
+	return disk.Publish(w.draft.Name(), filepath.Join(w.dir, SeedFile))
 }
 
 // Close drops the seeds and pictures that were not committed, and releases the lock.
 func (w *Writer) Close() {
-	for _, name := range w.stored {
-		_ = os.Remove(Entry{Image: name}.Path(w.dir))
+	for _, path := range w.stored {
+		_ = os.Remove(path)
 	}
 	if w.draft != nil {
 		_ = w.draft.Close()

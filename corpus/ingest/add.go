@@ -13,6 +13,8 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"mmforge/corpus"
+	"mmforge/corpus/pixels"
+	"mmforge/internal/ordered"
 )
 
 // Options say how Add treats a dataset.
@@ -55,9 +57,11 @@ type Conflict struct {
 	ID, Answer, Other, OtherAnswer string
 }
 
+type digest = pixels.Digest
+
 type knownSeed struct {
 	id, answer string
-	pixels     *pixels
+	print      *pixels.Print
 	sameText   *knownSeed
 }
 
@@ -66,7 +70,7 @@ type adder struct {
 	Options
 	report    Report
 	writer    *corpus.Writer
-	cache     *pixelCache
+	cache     *pixels.Cache
 	seeds     map[digest]*knownSeed // by question, answer and pixels
 	questions map[digest]*knownSeed // by question and pixels
 	texts     map[digest]*knownSeed // by question and answer, the latest first
@@ -78,7 +82,7 @@ type adder struct {
 // Add adds a dataset's new problems to the corpus. After an error, the corpus is as it was.
 func Add(ctx context.Context, o Options) (Report, error) {
 	o.Ignore = o.SeedDir
-	a := &adder{Options: o, cache: loadPixelCache(o.SeedDir),
+	a := &adder{Options: o, cache: pixels.OpenCache(o.SeedDir, ""),
 		seeds: map[digest]*knownSeed{}, questions: map[digest]*knownSeed{}, texts: map[digest]*knownSeed{},
 		pictures: map[digest]string{}, taken: map[digest]bool{}}
 	defer func() {
@@ -86,7 +90,7 @@ func Add(ctx context.Context, o Options) (Report, error) {
 			a.writer.Close()
 		}
 	}()
-	layout, err := Process(ctx, o.Input, a.pixelsOf, func(row Row, p *pixels) error {
+	layout, err := Process(ctx, o.Input, a.printOf, func(row Row, p *pixels.Print) error {
 		a.report.Rows++
 		if a.Progress != nil {
 			a.Progress(a.report.Rows, row.Progress)
@@ -103,16 +107,16 @@ func Add(ctx context.Context, o Options) (Report, error) {
 	a.report.Layout = layout
 	if err == nil && a.writer != nil {
 		if err = a.writer.Commit(); err == nil {
-			a.cache.save()
+			a.cache.Save()
 		}
 	}
 	return a.report, err
 }
 
-func (a *adder) pixelsOf(row *Row) (p *pixels) {
+func (a *adder) printOf(row *Row) (p *pixels.Print) {
 	if row.Skip == nil {
 		var err error
-		if p, err = a.cache.of(row.Picture); err != nil {
+		if p, err = a.cache.Of(row.Picture); err != nil {
 			row.Skip = skipf(Unreadable, "%v", err)
 		}
 	}
@@ -131,39 +135,39 @@ func (a *adder) openCorpus(ctx context.Context) (err error) {
 		}
 	}
 	type existing struct {
-		seed   corpus.Seed
-		entry  corpus.Entry
-		pixels *pixels
+		seed  corpus.Seed
+		entry corpus.Entry
+		print *pixels.Print
 	}
-	return inOrder(ctx,
-		func(send func(existing) error) error {
-			return corpus.Each(a.SeedDir, func(seed corpus.Seed, entry corpus.Entry) error { return send(existing{seed: seed, entry: entry}) })
+	return ordered.Map(ctx,
+		func(send func(existing, int) error) error {
+			return corpus.Each(a.SeedDir, func(seed corpus.Seed, entry corpus.Entry) error { return send(existing{seed: seed, entry: entry}, 0) })
 		},
-		func(e existing) existing {
+		func(e existing) (existing, error) {
 			if file, err := os.ReadFile(e.entry.Path(a.SeedDir)); err == nil {
-				e.pixels, _ = a.cache.of(file)
+				e.print, _ = a.cache.Of(file)
 			}
-			return e
+			return e, nil
 		},
 		func(e existing) error {
 			a.taken[nameKey("picture", e.entry.ImageID)] = true
-			if e.pixels == nil { // a missing or damaged picture equals no other
-				e.pixels = &pixels{Digest: nameKey("missing", e.entry.Image)}
-			} else if a.pictures[e.pixels.Digest] == "" {
-				a.pictures[e.pixels.Digest] = e.entry.Image
+			if e.print == nil { // a missing or damaged picture equals no other
+				e.print = &pixels.Print{Pixels: nameKey("missing", e.entry.Image)}
+			} else if a.pictures[e.print.Pixels] == "" {
+				a.pictures[e.print.Pixels] = e.entry.Image
 			}
 			e.seed.ID = cmp.Or(e.seed.ID, e.entry.ImageID)
-			a.remember(e.seed, keysOf(e.seed, e.pixels), e.pixels)
+			a.remember(e.seed, keysOf(e.seed, e.print), e.print)
 			return nil
 		})
 }
 
-func nameKey(kind, name string) digest { return digestOf([]byte(kind + strings.ToLower(name))) }
+func nameKey(kind, name string) digest { return pixels.DigestOf([]byte(kind + strings.ToLower(name))) }
 
 type seedKeys struct{ all, question, text digest }
 
 // keysOf ignores white space, and the options that seedQuestion may have kept.
-func keysOf(seed corpus.Seed, p *pixels) seedKeys {
+func keysOf(seed corpus.Seed, p *pixels.Print) seedKeys {
 	stem, _, _ := strings.Cut(seed.Question, "\n(A) ")
 	if _, choices := splitOptions(seed.Question[len(stem):], true); pickByText(seed.Answer, choices) == nil {
 		stem = seed.Question
@@ -171,11 +175,11 @@ func keysOf(seed corpus.Seed, p *pixels) seedKeys {
 	tidy := func(text string) string { return strings.Join(strings.Fields(norm.NFC.String(text)), " ") }
 	stem = tidy(stem) + "\x00"
 	text := stem + tidy(seed.Answer)
-	picture := string(p.Digest[:])
-	return seedKeys{digestOf([]byte(text + picture)), digestOf([]byte(stem + picture)), digestOf([]byte(text))}
+	picture := string(p.Pixels[:])
+	return seedKeys{pixels.DigestOf([]byte(text + picture)), pixels.DigestOf([]byte(stem + picture)), pixels.DigestOf([]byte(text))}
 }
 
-func (a *adder) remember(seed corpus.Seed, keys seedKeys, p *pixels) {
+func (a *adder) remember(seed corpus.Seed, keys seedKeys, p *pixels.Print) {
 	known := &knownSeed{seed.ID, strings.Clone(clip(seed.Answer, 60)), p, a.texts[keys.text]}
 	a.seeds[keys.all] = cmp.Or(a.seeds[keys.all], known)
 	a.questions[keys.question] = cmp.Or(a.questions[keys.question], known)
@@ -184,13 +188,13 @@ func (a *adder) remember(seed corpus.Seed, keys seedKeys, p *pixels) {
 }
 
 // original is the seed that a row repeats, if any.
-func (a *adder) original(keys seedKeys, p *pixels) *knownSeed {
+func (a *adder) original(keys seedKeys, p *pixels.Print) *knownSeed {
 	const mostCompared = 200
 	if known := a.seeds[keys.all]; known != nil {
 		return known
 	}
 	for known, n := a.texts[keys.text], 0; known != nil && n < mostCompared; known, n = known.sameText, n+1 {
-		if a.DedupText || p.decodedFrom(known.pixels) {
+		if a.DedupText || p.DecodedFrom(known.print) {
 			return known
 		}
 	}
@@ -210,15 +214,15 @@ func seedQuestion(row Row) string {
 	return row.Question
 }
 
-func (a *adder) add(row Row, p *pixels) error {
+func (a *adder) add(row Row, p *pixels.Print) error {
 	seed := corpus.Seed{Question: seedQuestion(row), Answer: row.Answer, Category: row.Category,
-		Source: cmp.Or(a.Source, row.Source), Solution: row.Solution, Program: row.Program}
+		Source: cmp.Or(a.Source, row.Source), Solution: row.Solution}
 	keys := keysOf(seed, p)
 	if known := a.original(keys, p); known != nil {
 		a.report.Duplicates = append(a.report.Duplicates, Duplicate{row.Place, known.id})
 		return nil
 	}
-	name, err := a.store(row, p.Digest, seed.Source)
+	name, err := a.store(row, p.Pixels, seed.Source)
 	if err != nil {
 		return err
 	}
@@ -248,17 +252,17 @@ func (a *adder) seedID(row Row, source string, content digest) string {
 }
 
 // store keeps each set of pixels once. A new file's name ends in its digest, so it does not depend on what came before.
-func (a *adder) store(row Row, pixels digest, source string) (string, error) {
-	if name, known := a.pictures[pixels]; known {
+func (a *adder) store(row Row, content digest, source string) (string, error) {
+	if name, known := a.pictures[content]; known {
 		return name, nil
 	}
-	format, _, err := corpus.Sniff(row.Picture)
+	format, err := corpus.Sniff(row.Picture)
 	if err != nil {
 		return "", err
 	}
 	base := cmp.Or(slug(stem(row.PictureName)), slug(row.ID), slug(source), "picture")
-	for size := 4; size <= len(pixels); size++ {
-		suffix := "_" + hex.EncodeToString(pixels[:size])
+	for size := 4; size <= len(content); size++ {
+		suffix := "_" + hex.EncodeToString(content[:size])
 		imageID := strings.TrimSuffix(base, suffix) + suffix
 		name := imageID + "." + strings.Replace(format, "jpeg", "jpg", 1)
 		if a.taken[nameKey("picture", imageID)] {
@@ -271,7 +275,7 @@ func (a *adder) store(row Row, pixels digest, source string) (string, error) {
 				return "", fmt.Errorf("cannot store the picture of %s, so nothing was added: %w", row.Place, err)
 			}
 		}
-		a.taken[nameKey("picture", imageID)], a.pictures[pixels] = true, name
+		a.taken[nameKey("picture", imageID)], a.pictures[content] = true, name
 		a.report.NewPictures++
 		return name, nil
 	}

@@ -20,10 +20,9 @@ const (
 	solution role = "solution"
 	id       role = "id"
 	source   role = "source"
-	program  role = "program"
 )
 
-var roles = []role{question, answer, picture, options, category, solution, id, source, program}
+var roles = []role{question, answer, picture, options, category, solution, id, source}
 
 // Each line of aliases ranks above the next. Two fields on one line tie.
 var aliasLines = map[role]string{
@@ -62,7 +61,6 @@ var aliasLines = map[role]string{
 		index idx sampleindex`,
 	source: `source
 		datasource dataset`,
-	program: `program`,
 }
 
 var aliasRanks = sync.OnceValue(func() map[role]map[string]int {

@@ -21,7 +21,8 @@ type record struct {
 	key      string // its name in an object keyed by id
 	alone    bool   // it is all that its file holds
 	skip     *Skip
-	shape    string
+	shape    string // its field names
+	bytes    int
 	progress float64
 }
 
@@ -54,7 +55,8 @@ type dataset struct {
 	isFolder    bool
 	pictures    *finder
 	layout      Layout
-	mappings    map[string]*mapping
+	mappings    map[string]*mapping    // by shape
+	styles      map[string]answerStyle // by answerPlace
 	mapped      map[role]bool
 	strayFields object // of the first file that was ignored
 }
@@ -64,7 +66,7 @@ func openDataset(in Input) (*dataset, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %s (%w): give a local file or folder", in.Path, errors.Unwrap(err))
 	}
-	d := &dataset{Input: in, isFolder: info.IsDir(), mappings: map[string]*mapping{}, mapped: map[role]bool{}}
+	d := &dataset{Input: in, isFolder: info.IsDir(), mappings: map[string]*mapping{}, styles: map[string]answerStyle{}, mapped: map[role]bool{}}
 	if d.root, err = filepath.Abs(in.Path); err != nil {
 		return nil, err
 	}
@@ -73,7 +75,7 @@ func openDataset(in Input) (*dataset, error) {
 	if !d.isFolder {
 		folder = filepath.Dir(d.root)
 	}
-	d.pictures, err = newFinder(folder, in.Images)
+	d.pictures, err = newFinder(folder, in)
 	return d, err
 }
 
@@ -208,7 +210,7 @@ func (d *dataset) readFile(path, name string, send func(record) error) error {
 	var stopped error
 	err = read(&dataFile{File: file, Input: d.Input, size: info.Size()}, func(rec record) error {
 		rec.file, rec.place.File = path, name+rec.place.File
-		for _, part := range d.expand(rec) {
+		for part := range d.expand(rec) {
 			if stopped = send(part); stopped != nil {
 				return stopped
 			}

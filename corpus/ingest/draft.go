@@ -29,7 +29,7 @@ func (rec record) drafts(m *mapping, dataset string) []draft {
 	if whole := strings.TrimSuffix(d.ID, ".0"); isNumber(whole) { // pandas, once a column has a gap
 		d.ID = whole
 	}
-	d.Answer, d.Solution, d.Category, d.Program = text(answer), text(solution), text(category), text(program)
+	d.Answer, d.Solution, d.Category = text(answer), text(solution), text(category)
 	d.Options, d.worked, d.style, d.byName = m.optionsIn(fields), m.worked, m.style, m.fields[picture] == nil
 	var pictures []any
 	for _, path := range m.fields[picture] {
@@ -94,7 +94,9 @@ func (d draft) finish(find *finder) Row {
 	}
 	var failed *Skip
 	row.Picture, row.PictureName, failed = find.picture(d)
-	row.skip(failed)
+	if row.skip(failed); len(d.pictures) > 1 && find.every {
+		row.Pictures = find.several(d)
+	}
 	return row
 }
 

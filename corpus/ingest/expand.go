@@ -2,34 +2,54 @@ package ingest
 
 import (
 	"cmp"
+	"iter"
 	"maps"
 	"slices"
 	"strconv"
 )
 
 // expand splits a record that holds several: a picture with a list of questions, or a table stored by column.
-func (in Input) expand(rec record) []record {
-	if rows := in.byColumn(rec); rows != nil {
-		return rows
+func (in Input) expand(rec record) iter.Seq[record] {
+	count, part := in.byColumn(rec)
+	if count == 0 {
+		count, part = in.byQuestion(rec)
 	}
+	return func(yield func(record) bool) {
+		if count*len(rec.fields) > MaxRowValues {
+			rec.fields, rec.skip = nil, skipf(TooLarge, "%d questions with %d fields each, over the limit of %d values: save it as JSON Lines, a question a line",
+				count, len(rec.fields), MaxRowValues)
+			count = 0
+		}
+		if count == 0 {
+			yield(rec)
+		}
+		for i := range count {
+			next := part(i)
+			if next.place.Part = i + 1; !yield(next) {
+				return
+			}
+		}
+	}
+}
+
+// byQuestion gives each of a record's questions the record's other fields.
+func (in Input) byQuestion(rec record) (count int, part func(int) record) {
 	name := in.nested(rec.fields)
 	if name == "" {
-		return []record{rec}
+		return 0, nil
 	}
 	keys, values := entries(rec.fields[name])
-	parts := make([]record, len(values))
-	for i, value := range values {
+	_, keyed := rec.fields[name].(object)
+	return len(values), func(i int) record {
 		part := rec
-		part.place.Part, part.fields = i+1, maps.Clone(rec.fields)
-		if _, keyed := rec.fields[name].(object); keyed {
+		if part.fields = maps.Clone(rec.fields); keyed {
 			part.key = keys[i]
 		}
 		delete(part.fields, name)
-		inner, _ := value.(object)
+		inner, _ := values[i].(object)
 		maps.Copy(part.fields, inner)
-		parts[i] = part
+		return part
 	}
-	return parts
 }
 
 // nested names the field with a record's questions, if it has no question and answer of its own.
@@ -43,8 +63,8 @@ func (in Input) nested(fields object) string {
 				first = value[0]
 			}
 		case object:
-			if _, values := entries(value); len(values) > 1 {
-				first = values[0]
+			if len(value) > 1 {
+				first = value[slices.MinFunc(slices.Collect(maps.Keys(value)), byNumber)]
 			}
 		}
 		if inner, ok := first.(object); ok && (found == "" || name < found) && in.holdsQuestion(inner) && turnsOf(value) == nil {
@@ -67,35 +87,31 @@ func (in Input) mapsInto(name string) bool {
 }
 
 // byColumn turns {"question": [...], "answer": [...]} into rows. pandas writes objects keyed by row number instead.
-func (in Input) byColumn(rec record) []record {
+func (in Input) byColumn(rec record) (count int, part func(int) record) {
 	var keys []string
 	for name, value := range rec.fields {
-		if _, isText := value.(string); isText || !in.namesQuestion(name) {
+		if isText(value) || !in.namesQuestion(name) {
 			continue
 		}
 		if k, values := entries(value); len(k) > 0 && isNumber(k[0]) && isText(values[0]) {
 			keys = k
 		}
 	}
-	if keys == nil {
-		return nil
-	}
-	rows := make([]record, len(keys))
-	for i, key := range keys {
-		rows[i] = rec
-		rows[i].place.Part, rows[i].fields = i+1, object{}
+	return len(keys), func(i int) record {
+		row := rec
+		row.fields = object{}
 		for name, value := range rec.fields {
 			if list, ok := value.([]any); ok && len(list) == len(keys) {
 				value = list[i]
 			} else if column, ok := value.(object); ok {
-				if cell, ok := column[key]; ok {
+				if cell, ok := column[keys[i]]; ok {
 					value = cell
 				}
 			}
-			rows[i].fields[name] = value
+			row.fields[name] = value
 		}
+		return row
 	}
-	return rows
 }
 
 // entries lists a list's or an object's values, with numbers in their order.
@@ -107,10 +123,12 @@ func entries(value any) (keys []string, values []any) {
 		}
 		return keys, value
 	case object:
-		keys = slices.SortedFunc(maps.Keys(value), func(a, b string) int { return cmp.Or(len(a)-len(b), cmp.Compare(a, b)) })
+		keys = slices.SortedFunc(maps.Keys(value), byNumber)
 		for _, key := range keys {
 			values = append(values, value[key])
 		}
 	}
 	return keys, values
 }
+
+func byNumber(a, b string) int { return cmp.Or(len(a)-len(b), cmp.Compare(a, b)) }

@@ -16,14 +16,29 @@ import (
 	"mmforge/corpus"
 )
 
-var errRowTooLarge = fmt.Errorf("over the limit of %d MB a row: look for an unclosed quote, or store its picture in a file", MaxRowBytes>>20)
+var (
+	errRowTooLarge   = fmt.Errorf("over the limit of %d MB a row: look for an unclosed quote, store its picture in a file, or save a table that is one JSON value as JSON Lines", MaxRowBytes>>20)
+	errTooManyValues = fmt.Errorf("over the limit of %d values a row: remove its long lists, or save a table that is one JSON value as JSON Lines", MaxRowValues)
+	errNotUTF8       = errors.New("the text is not UTF-8: save the file as UTF-8")
+)
+
+// These bytes may each start a value.
+const jsonMarks, tableMarks = ",[{", ",;|\t"
+
+// countMarks bounds the values in a text without parsing it.
+func countMarks(text []byte, marks string) (n int) {
+	for i := range len(marks) {
+		n += bytes.Count(text, []byte{marks[i]})
+	}
+	return n
+}
 
 // A dataFile is an open file of a dataset.
 type dataFile struct {
 	*os.File
 	Input
-	size, read int64
-	rowBytes   int
+	size, read          int64
+	rowBytes, rowValues int
 }
 
 type readerFunc func([]byte) (int, error)
@@ -31,7 +46,7 @@ type readerFunc func([]byte) (int, error)
 func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
 
 // text is the file as UTF-8. It fails when more than a row's worth is read between calls of endRow.
-func (f *dataFile) text() (io.Reader, error) {
+func (f *dataFile) text(marks string) (io.Reader, error) {
 	var raw io.Reader = readerFunc(func(p []byte) (int, error) {
 		n, err := f.Read(p)
 		f.read += int64(n)
@@ -48,8 +63,11 @@ func (f *dataFile) text() (io.Reader, error) {
 		if f.rowBytes > MaxRowBytes {
 			return 0, errRowTooLarge
 		}
+		if f.rowValues > MaxRowValues {
+			return 0, errTooManyValues
+		}
 		n, err := text.Read(p)
-		f.rowBytes += n
+		f.rowBytes, f.rowValues = f.rowBytes+n, f.rowValues+countMarks(p[:n], marks)
 		if errors.Is(err, encoding.ErrInvalidUTF8) {
 			err = errNotUTF8
 		}
@@ -57,11 +75,9 @@ func (f *dataFile) text() (io.Reader, error) {
 	}), nil
 }
 
-var errNotUTF8 = errors.New("the text is not UTF-8: save the file as UTF-8")
-
 // endRow returns the progress so far.
 func (f *dataFile) endRow() float64 {
-	f.rowBytes = 0
+	f.rowBytes, f.rowValues = 0, 0
 	return float64(f.read) / float64(max(f.size, 1))
 }
 

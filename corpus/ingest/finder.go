@@ -18,16 +18,17 @@ type finder struct {
 	top     string   // the input folder's parent
 	images  string   // --images
 	allowed []string // with links followed
+	every   bool     // see Input.EveryPicture
 
 	mu      sync.Mutex
 	folders map[string][]string            // the subfolders of a folder
 	indexes map[string]map[string][]string // a picture folder's files by lower-case stem
 }
 
-func newFinder(folder, images string) (*finder, error) {
-	f := &finder{top: filepath.Dir(folder), folders: map[string][]string{}, indexes: map[string]map[string][]string{}}
+func newFinder(folder string, in Input) (*finder, error) {
+	f := &finder{top: filepath.Dir(folder), every: in.EveryPicture, folders: map[string][]string{}, indexes: map[string]map[string][]string{}}
 	roots := []string{folder, f.top}
-	if images != "" {
+	if images := in.Images; images != "" {
 		if info, err := os.Stat(images); err != nil || !info.IsDir() {
 			return nil, fmt.Errorf("--images %s is not a folder: give the folder that holds the pictures", images)
 		}

@@ -88,7 +88,7 @@ func choose(sample []object, in Input) (*mapping, error) {
 			}
 		}
 	}
-	for _, r := range []role{question, options, picture, answer, category, solution, id, source, program} {
+	for _, r := range []role{question, options, picture, answer, category, solution, id, source} {
 		if in.Map[string(r)] != "" {
 			continue
 		}
@@ -209,7 +209,7 @@ func (c chooser) score(r role, path fieldPath) (int, bool) {
 	case source: // a page reference is no use as a filter
 		isReference := func(v any) bool { return len(textOf(v)) > 20 && pageReference().MatchString(textOf(v)) }
 		return score, depth == 0 && !most(values, isReference)
-	case id, program:
+	case id:
 		return score, depth == 0 && most(values, hasText)
 	}
 	return score, most(values, hasText)

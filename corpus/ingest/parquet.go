@@ -24,8 +24,8 @@ func readParquet(f *dataFile, send func(record) error) error {
 	}
 	done := 0
 	for i, group := range file.RowGroups() {
-		if file.Metadata().RowGroups[i].TotalByteSize/max(group.NumRows(), 1) > MaxRowBytes {
-			return fmt.Errorf("row %d: %w", done+1, errRowTooLarge)
+		if err := checkRowSize(file.Metadata().RowGroups[i]); err != nil {
+			return fmt.Errorf("row %d: %w", done+1, err)
 		}
 		err := eachParquetRow(file.Root(), group, func(fields object) error {
 			done++
@@ -34,6 +34,21 @@ func readParquet(f *dataFile, send func(record) error) error {
 		if err != nil {
 			return fmt.Errorf("row %d: %w: download the file again", done+1, err)
 		}
+	}
+	return nil
+}
+
+// checkRowSize holds a row group's average row to the limits.
+func checkRowSize(group format.RowGroup) error {
+	var values int64
+	for _, column := range group.Columns {
+		values += column.MetaData.NumValues
+	}
+	switch rows := max(group.NumRows, 1); {
+	case group.TotalByteSize/rows > MaxRowBytes:
+		return errRowTooLarge
+	case values/rows > MaxRowValues:
+		return errTooManyValues
 	}
 	return nil
 }

@@ -124,10 +124,24 @@ func (f *finder) picture(d draft) (file []byte, name string, skip *Skip) {
 	if skip != nil {
 		return nil, "", skip
 	}
-	if _, _, err := corpus.Sniff(file); errors.Is(err, corpus.ErrTooManyPixels) {
+	if _, err := corpus.Sniff(file); errors.Is(err, corpus.ErrTooManyPixels) {
 		return nil, "", skipf(TooLarge, "%v", err)
 	} else if err != nil {
 		return nil, "", skipf(Unreadable, "%s", strings.TrimPrefix(clip(name, 80)+": "+err.Error(), ": "))
 	}
 	return file, strings.TrimPrefix(path.Base("/"+strings.ReplaceAll(name, `\`, "/")), "/"), nil
+}
+
+// several reads those of a row's pictures that can be read, up to a row's worth of bytes.
+func (f *finder) several(d draft) (files [][]byte) {
+	size := 0
+	for _, ref := range d.pictures {
+		d.pictures = []pictureRef{ref}
+		if file, _, skip := f.picture(d); skip == nil {
+			if files, size = append(files, file), size+len(file); size > MaxRowBytes {
+				break
+			}
+		}
+	}
+	return files
 }

@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"encoding/csv"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -57,6 +59,15 @@ func TestLayouts(t *testing.T) {
 		"folder per record": {files{"a/data.json": `{"problem_text":"Find x.","answer":"12"}`, "a/img.png": "@1", "a/img_points.png": "@2", "a/logic.json": `{"lines":[]}`,
 			"b/data.json": `{"problem_text":`, "c/data.json": `{"problem_text":"q","answer":"1"}`, "c/left.png": "@1", "c/right.png": "@2"},
 			plain + "\nb/data.json: unreadable\nc/data.json row 1: several pictures"},
+		"a line cut inside a text": {files{"d.jsonl": `{"question":"Find
+			{"question":"Find MN.","answer":12,"image":"@1"}`}, "d.jsonl row 1: unreadable\nFind MN.|||12|1"},
+		"one row with another field": {files{"d.jsonl": `{"question":"s","choices":["3","1","2"],"answer":1,"image":"@1","hint":"h"}
+			{"question":"q","choices":["a","b"],"answer":2,"image":"@1"}
+			{"question":"r","choices":["c","d"],"answer":1,"image":"@1"}`}, "s|3/1/2|A|3|1\nq|a/b|B|b|1\nr|c/d|A|c|1"},
+		"sets that name options differently": {files{"a.jsonl": `{"question":"q","choices":["a","b"],"answer":"B","image":"@1"}`,
+			"b.jsonl": `{"question":"r","choices":["c","d"],"answer":0,"image":"@1","hint":"h"}`}, "q|a/b|B|b|1\nr|c/d|A|c|1"},
+		"a point for an answer": {files{"d.jsonl": `{"question":"q","answer":[3,3],"image":"@1"}
+			{"question":"r","answer":["3","3"],"image":"@1"}`}, "q|||3, 3|1\nr|||3|1"},
 		"every skip": {files{"d.jsonl": `{"question":"Find x.","answer":12,"image":"@1"}
 			{"question":"q","answer":"","image":"@1"}
 			{"question":"<image>","answer":"1","image":"@1"}
@@ -86,12 +97,37 @@ func TestErrorsNameTheCause(t *testing.T) {
 		{"d.json", "[\n{\"question\":\"q\",\"answer\":1}", "cut short"},
 		{"d.json", "[]", "holds no rows"},
 		{"d.jsonl", `{"question":"` + strings.Repeat("x", MaxRowBytes+1<<20), "over the limit"},
+		{"d.jsonl", `{"question":"q","points":[` + strings.Repeat("0,", 2*MaxRowValues), "values a row"},
+		{"d.csv", "question,answer\nq," + strings.Repeat(",", 2*MaxRowValues), "values a row"},
 		{"d.parquet", "version 1", "git lfs pull"},
 		{"d.arrow", "", "save it as JSON"},
 	} {
 		if got := summary(t, Input{Path: filepath.Join(files{c.file: c.text}.write(t), c.file)}); !strings.Contains(got, c.want) {
 			t.Errorf("%.60q: got %q, want %q", c.text, got, c.want)
 		}
+	}
+}
+
+func TestASetKeyedUnderAKeyIsNotOneRow(t *testing.T) {
+	const rows = 300
+	data := object{}
+	for i := range rows {
+		data[fmt.Sprint(i)] = object{"question": "q", "answer": 1, "image": "1.png", "note": strings.Repeat(",", 2*MaxRowValues/rows)}
+	}
+	text, _ := json.Marshal(object{"data": data})
+	if got := summary(t, Input{Path: files{"d.json": string(text), "1.png": "@1"}.write(t)}); strings.Count(got, "q|||1|1") != rows {
+		t.Errorf("%.200s", got)
+	}
+}
+
+func TestManyQuestionsWithManyFieldsAreRefused(t *testing.T) {
+	row := object{"qa": slices.Repeat([]object{{"question": "q", "answer": 1}}, 2000)}
+	for i := range 2000 {
+		row[fmt.Sprint("f", i)] = i
+	}
+	text, _ := json.Marshal(row)
+	if got := summary(t, Input{Path: filepath.Join(files{"d.jsonl": string(text)}.write(t), "d.jsonl")}); got != "d.jsonl row 1: too large" {
+		t.Errorf("%.200s", got)
 	}
 }
 

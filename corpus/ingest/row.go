@@ -10,8 +10,9 @@ import (
 
 // Limits on one row. corpus.MaxPixels limits its picture.
 const (
-	MaxRowBytes  = 32 << 20 // a row as stored, or a picture file
-	MaxTextBytes = 100_000  // a question or an answer
+	MaxRowBytes  = 32 << 20  // a row as stored, or a picture file
+	MaxRowValues = 1_000_000 // its cells, members and items, since each takes far more memory than its text
+	MaxTextBytes = 100_000   // a question or an answer
 )
 
 // An Input names a dataset. Only Path is required.
@@ -22,6 +23,8 @@ type Input struct {
 	OptionBase string            // "0" or "1": answers are option numbers that start here
 	Ignore     string            // a folder under Path to leave out
 	Unlabelled bool              // the answers are not needed, so a dataset may lack them or leave them ambiguous
+
+	EveryPicture bool // a row with several pictures is still skipped, but has them
 }
 
 // A Place is where a row is in the dataset.
@@ -82,10 +85,10 @@ type Row struct {
 	Solution string
 	Category string
 	Source   string
-	Program  string
 
 	Picture     []byte // the file as it is; see corpus.Prepare
 	PictureName string
+	Pictures    [][]byte // instead, those of a row with several, if Input.EveryPicture is set
 
 	Skip     *Skip   // nil for a usable row
 	Progress float64 // how much of the dataset has been read, from 0 to 1

@@ -112,7 +112,7 @@ func (in Input) findSeparator(head []byte) (separator rune, header []string) {
 }
 
 func readDelimited(f *dataFile, send func(record) error) error {
-	raw, err := f.text()
+	raw, err := f.text(tableMarks)
 	if err != nil {
 		return err
 	}

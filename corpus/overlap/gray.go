@@ -1,99 +1,160 @@
 package overlap
 
 import (
-	"image"
+	"encoding/binary"
+	"math"
+	"slices"
 
-	"mmforge/corpus/ingest"
+	"mmforge/corpus"
+	"mmforge/corpus/pixels"
 )
 
 // Pictures are compared at no more than this many pixels a side.
-const finestSide = 384
+const finestSide = 512
 
-// A gray is a picture's darkness, from 0 for white to 255.
+// A gray is a picture's darkness, from 0 for white to 255. All around it is white.
 type gray struct {
 	width, height int
 	ink           []float32
 }
 
-func grayOf(img image.Image) gray {
-	size := img.Bounds().Size()
-	lineAt, line := ingest.Lines(img), make([]float32, size.X)
-	return shrink(size.X, size.Y, min(size.X, finestSide), min(size.Y, finestSide), func(y int) []float32 {
-		rgba := lineAt(y)
-		for x := range line {
-			p := rgba[4*x : 4*x+3]
-			line[x] = float32(255*256-77*int32(p[0])-150*int32(p[1])-29*int32(p[2])) * (1.0 / 256)
+func grayOf(file []byte) (g gray, err error) {
+	err = corpus.WithRaster(file, func(r *corpus.Raster) {
+		line := make([]float32, r.Size.X)
+		across := func(size int) []span {
+			count := min(size, finestSide)
+			return grid{0, float64(size) / float64(count), count}.spans(size, 0)
 		}
-		return line
+		g = resample(r.Size.X, across(r.Size.X), across(r.Size.Y), func(y int) []float32 {
+			rgba := r.Line(y)
+			start, end := pixels.Inked(rgba)
+			if start == end {
+				return nil
+			}
+			clear(line)
+			for at := start; at < end; at += 4 {
+				line[at/4] = float32(pixels.Darkness(binary.LittleEndian.Uint32(rgba[at:])))
+			}
+			return line
+		})
 	})
+	return g, err
 }
 
 func (g gray) row(y int) []float32 { return g.ink[y*g.width : (y+1)*g.width] }
 
-func (g gray) resized(width, height int) gray {
-	if width == g.width && height == g.height {
-		return g
-	}
-	return shrink(g.width, g.height, width, height, g.row)
+// A spread is where the ink lies along one axis. It moves and scales with the drawing, whatever its margins.
+type spread struct {
+	size            int // the picture's
+	mean, deviation float64
 }
 
-// A span is the run of source pixels under one target pixel, with each one's share of it.
+func (g gray) spreads() (x, y spread) {
+	const paper = 3 // the darkness of a scan's white, which each encoding changes
+	columns, rows := make([]float32, g.width), make([]float32, g.height)
+	for y := range rows {
+		for x, ink := range g.row(y) {
+			if ink -= paper; ink > 0 {
+				columns[x] += ink
+				rows[y] += ink
+			}
+		}
+	}
+	return spreadOf(columns), spreadOf(rows)
+}
+
+func spreadOf(profile []float32) spread {
+	var total, sum, squares float64
+	for i, ink := range profile {
+		at, weight := float64(i)+0.5, float64(ink)+1e-6 // a blank picture is spread evenly
+		total, sum, squares = total+weight, sum+weight*at, squares+weight*at*at
+	}
+	mean := sum / total
+	return spread{len(profile), mean, math.Sqrt(squares/total - mean*mean + 1.0/12)}
+}
+
+// whole is the spread of the picture's frame instead of its ink.
+func (s spread) whole() spread { return spread{s.size, float64(s.size) / 2, float64(s.size) / 4} }
+
+// apart is how differently the ink lies in the frames of two pictures, as a share of their size.
+func (s spread) apart(other spread) float64 {
+	size, otherSize := float64(s.size), float64(other.size)
+	return math.Abs(s.mean/size-other.mean/otherSize) + math.Abs(s.deviation/size-other.deviation/otherSize)
+}
+
+// A grid is a row of cells, measured in a picture's pixels.
+type grid struct {
+	start, step float64
+	count       int
+}
+
+// A span is the run of a picture's pixels under one cell, with each one's share of it.
 type span struct {
 	first  int
 	shares []float32
 }
 
-func spans(from, to int) []span {
-	list, shares := make([]span, to), make([]float32, 0, from+to)
-	for i := range list {
-		start, end, mark := i*from, (i+1)*from, len(shares) // in units of 1/to of a source pixel
-		for p := start / to; p*to < end; p++ {
-			shares = append(shares, float32(min(end, (p+1)*to)-max(start, p*to))/float32(from))
+// spans averages over each cell's area, which keeps a thin line's ink wherever the line falls.
+// With a blur, it weighs by a bell curve of that many cells' deviation instead.
+func (g grid) spans(size int, blur float64) []span {
+	covered := func(at float64) float64 { // the share of a cell's weight before a place, from its centre
+		if blur == 0 {
+			return min(max(at+0.5, 0), 1)
 		}
-		list[i] = span{start / to, shares[mark:]}
+		return 0.5 + 0.5*math.Erf(at/blur/math.Sqrt2)
+	}
+	list, reach := make([]span, g.count), max(0.5, 2.8*blur)*g.step
+	shares := make([]float32, 0, g.count*int(2*reach+2))
+	for i := range list {
+		centre := g.start + (float64(i)+0.5)*g.step
+		first := min(max(int(centre-reach), 0), size)
+		start := len(shares)
+		for p := float64(first); p < min(centre+reach-1e-9, float64(size)); p++ {
+			shares = append(shares, float32(covered((p+1-centre)/g.step)-covered((p-centre)/g.step)))
+		}
+		list[i] = span{first, shares[start:]}
 	}
 	return list
 }
 
-// shrink averages over areas, which keeps a thin line's ink wherever the line falls.
-func shrink(fromWidth, fromHeight, width, height int, row func(y int) []float32) gray {
-	out := gray{width, height, make([]float32, width*height)}
-	columns, sums := spans(fromWidth, width), make([]float32, fromWidth)
+// resample reads the rows in order. A white one may be nil.
+func resample(width int, columns, rows []span, row func(y int) []float32) gray {
+	out := gray{len(columns), len(rows), make([]float32, len(columns)*len(rows))}
+	sums := make([]float32, width)
 	var line []float32
 	lineAt := -1
-	for y, rows := range spans(fromHeight, height) {
+	for y, r := range rows {
 		clear(sums)
-		for i, share := range rows.shares {
-			if rows.first+i != lineAt {
-				line, lineAt = row(rows.first+i), rows.first+i
+		for i, share := range r.shares {
+			if r.first+i != lineAt {
+				line, lineAt = row(r.first+i), r.first+i
 			}
-			for x, ink := range line[:len(sums)] {
+			for x, ink := range line {
 				sums[x] += share * ink
 			}
 		}
+		from, to := slices.IndexFunc(sums, func(ink float32) bool { return ink != 0 }), width
+		if from < 0 {
+			continue
+		}
+		for sums[to-1] == 0 {
+			to--
+		}
 		target := out.row(y)
 		for x, c := range columns {
-			var sum float32
-			for i, share := range c.shares {
-				sum += share * sums[c.first+i]
+			if c.first < to && c.first+len(c.shares) > from {
+				var sum float32
+				for i, ink := range sums[c.first:][:len(c.shares)] {
+					sum += c.shares[i] * ink
+				}
+				target[x] = sum
 			}
-			target[x] = sum
 		}
 	}
 	return out
 }
 
-// blurred applies the kernel 1 2 1 along both axes.
-func (g gray) blurred() gray {
-	out, sums := gray{g.width, g.height, make([]float32, len(g.ink))}, make([]float32, g.width)
-	for y := range g.height {
-		above, here, below, target := g.row(max(y-1, 0)), g.row(y), g.row(min(y+1, g.height-1)), out.row(y)
-		for x := range sums {
-			sums[x] = above[x] + 2*here[x] + below[x]
-		}
-		for x := range sums {
-			target[x] = (sums[max(x-1, 0)] + 2*sums[x] + sums[min(x+1, g.width-1)]) * (1.0 / 16)
-		}
-	}
-	return out
+// on shows the picture on two grids, blurred by the given number of cells.
+func (g gray) on(x, y grid, blur float64) gray {
+	return resample(g.width, x.spans(g.width, blur), y.spans(g.height, blur), g.row)
 }

@@ -2,10 +2,10 @@
 package overlap
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"image"
 	"strings"
 
 	"mmforge/corpus/ingest"
@@ -31,13 +31,13 @@ func (m Match) String() string {
 type Coverage struct {
 	Benchmark       string
 	Rows            int
-	WithoutPictures int // rows whose picture is missing or unreadable, or that have several
+	WithoutPictures int // rows whose picture is missing or unreadable
 }
 
 func (c Coverage) String() string {
 	text := fmt.Sprintf("%s: %d rows", c.Benchmark, c.Rows)
 	if c.WithoutPictures > 0 {
-		text += fmt.Sprintf(", of which %d have no single readable picture and match by wording only", c.WithoutPictures)
+		text += fmt.Sprintf(", of which %d have no readable picture and match by wording only", c.WithoutPictures)
 	}
 	return text
 }
@@ -72,31 +72,38 @@ func Load(ctx context.Context, benchmarks ...string) (*Index, error) {
 
 func (x *Index) load(ctx context.Context, path string) error {
 	type digested struct {
-		picture *storedPicture
-		wording wording
+		pictures []*storedPicture
+		wording  wording
 	}
 	coverage := Coverage{Benchmark: path}
 	questions := 0
-	_, err := ingest.Process(ctx, ingest.Input{Path: path, Unlabelled: true},
+	_, err := ingest.Process(ctx, ingest.Input{Path: path, Unlabelled: true, EveryPicture: true},
 		func(row *ingest.Row) (d digested) {
 			d.wording = wordingOf(row.Question)
-			_ = ingest.WithPixels(row.Picture, func(img image.Image) { d.picture = storable(grayOf(img)) }) // Coverage counts failures
+			for _, file := range append(row.Pictures, row.Picture) {
+				if g, err := grayOf(file); err == nil { // Coverage counts the rows with none
+					d.pictures = append(d.pictures, storable(g))
+				}
+			}
 			return d
 		},
-		func(row ingest.Row, d digested) error {
+		func(row ingest.Row, d digested) (err error) {
 			at := len(x.rows)
 			x.rows = append(x.rows, Match{Benchmark: path, Place: row.Place, ID: strings.Clone(row.ID)})
 			if coverage.Rows++; row.Question != "" {
 				questions++
 			}
-			if d.picture == nil {
+			if d.pictures == nil {
 				coverage.WithoutPictures++
-				x.wordings.add(d.wording, at, noPicture)
-				return nil
 			}
-			picture, err := x.pictures.add(d.picture, at)
+			picture := noPicture
+			for _, p := range d.pictures {
+				if picture, err = x.pictures.add(p, at); err != nil {
+					return err
+				}
+			}
 			x.wordings.add(d.wording, at, picture)
-			return err
+			return nil
 		})
 	if err == nil && questions == 0 && coverage.WithoutPictures == coverage.Rows {
 		err = fmt.Errorf("no row of %s has a readable question or picture", path)
@@ -110,8 +117,8 @@ func (x *Index) Picture(file []byte) (m Match, found bool, err error) {
 	if x == nil {
 		return m, false, nil
 	}
-	var query gray
-	if err := ingest.WithPixels(file, func(img image.Image) { query = grayOf(img) }); err != nil {
+	query, err := grayOf(file)
+	if err != nil {
 		return m, false, err
 	}
 	row, found, err := x.pictures.find(query)
@@ -121,6 +128,16 @@ func (x *Index) Picture(file []byte) (m Match, found bool, err error) {
 	m = x.rows[row]
 	m.By = "picture"
 	return m, true, nil
+}
+
+// Same reports whether one picture file repeats another, as Picture would.
+func Same(file, other []byte) (bool, error) {
+	a, errA := grayOf(file)
+	b, errB := grayOf(other)
+	if err := cmp.Or(errA, errB); err != nil {
+		return false, err
+	}
+	return samePicture(a, b), nil
 }
 
 // Question finds a benchmark question with the same wording and numbers. Stock phrases such as "Find x" match nothing.

@@ -72,6 +72,10 @@ func TestCopiesMatchAndOtherLabelsDoNot(t *testing.T) {
 		"as it is":  func(img image.Image) []byte { return encoded(img, false) },
 		"smaller":   func(img image.Image) []byte { return encoded(imaging.Resize(img, 190, 0, imaging.Lanczos), true) },
 		"stretched": func(img image.Image) []byte { return encoded(imaging.Resize(img, 448, 448, imaging.CatmullRom), true) },
+		"padded": func(img image.Image) []byte {
+			return encoded(imaging.Resize(imaging.Paste(imaging.New(400, 400, color.White), img, image.Pt(15, 90)), 336, 0, imaging.Linear), true)
+		},
+		"trimmed": func(img image.Image) []byte { return encoded(imaging.Crop(img, image.Rect(36, 36, 286, 206)), false) },
 		"rough": func(img image.Image) []byte {
 			return encoded(imaging.Resize(img, 230, 0, imaging.NearestNeighbor), false)
 		},
@@ -85,6 +89,25 @@ func TestCopiesMatchAndOtherLabelsDoNot(t *testing.T) {
 	}
 	if _, _, err := x.Picture([]byte("text")); err == nil {
 		t.Error("text passed for a picture")
+	}
+}
+
+func TestEveryPictureOfARowCounts(t *testing.T) {
+	pictures := [][]byte{encoded(triangle("35"), false), encoded(triangle("62"), false)}
+	text, _ := json.Marshal(map[string]any{"question": "Which is larger?", "images": pictures})
+	path := filepath.Join(t.TempDir(), "bench.jsonl")
+	if err := os.WriteFile(path, text, 0o666); err != nil {
+		t.Fatal(err)
+	}
+	x, err := Load(t.Context(), path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer x.Close()
+	for i, file := range pictures {
+		if _, found, err := x.Picture(file); !found {
+			t.Errorf("picture %d is not found: %v", i+1, err)
+		}
 	}
 }
 

@@ -31,17 +31,30 @@ func quantize(to []uint8, from gray) {
 	}
 }
 
-func thumbnails(g gray) (c coarse, m *medium) {
-	m, small := new(medium), g.resized(mediumSide, mediumSide)
-	quantize(m[:], small)
-	quantize(c[:], small.resized(coarseSide, coarseSide))
-	return c, m
+// thumbnails frame the ink and not the picture, so that margins do not matter.
+type thumbnails struct {
+	coarse
+	*medium
+	slack int // how far a cell of the medium one may be off; more where the drawing is only a few pixels thick
+}
+
+// thumbnailsOf frames the ink and not the picture, so that margins do not matter.
+func thumbnailsOf(g gray) thumbnails {
+	const reach = 2.2 // deviations
+	frame := func(s spread) grid {
+		return grid{s.mean - reach*s.deviation, 2 * reach * s.deviation / mediumSide, mediumSide}
+	}
+	x, y := g.spreads()
+	t := thumbnails{medium: new(medium), slack: 20 + int(200/min(x.deviation, y.deviation))}
+	small, quarters := g.on(frame(x), frame(y), 0.5), grid{0, mediumSide / coarseSide, coarseSide}
+	quantize(t.medium[:], small)
+	quantize(t.coarse[:], small.on(quarters, quarters, 0.4))
+	return t
 }
 
 // A storedPicture keeps its fine pixels compressed, in the index's file once it is added.
 type storedPicture struct {
-	coarse
-	*medium
+	thumbnails
 	width, height int
 	fine          []byte
 	offset, size  int64
@@ -51,8 +64,7 @@ type storedPicture struct {
 var compressors = sync.Pool{New: func() any { w, _ := flate.NewWriter(nil, flate.BestSpeed); return w }}
 
 func storable(g gray) *storedPicture {
-	p := &storedPicture{width: g.width, height: g.height}
-	p.coarse, p.medium = thumbnails(g)
+	p := &storedPicture{thumbnails: thumbnailsOf(g), width: g.width, height: g.height}
 	levels := make([]byte, len(g.ink))
 	quantize(levels, g)
 	var packed bytes.Buffer
@@ -120,18 +132,18 @@ func (x *pictureIndex) find(query gray) (row int, found bool, err error) {
 		distance int
 	}
 	var candidates []candidate
-	c, m := thumbnails(query)
+	own := thumbnailsOf(query)
 	for i := range x.coarse {
-		if _, ok := near(c[:], x.coarse[i][:], 3); !ok {
+		if _, ok := near(own.coarse[:], x.coarse[i][:], 3); !ok {
 			continue
 		}
-		if distance, ok := near(m[:], x.stored[i].medium[:], 20); ok {
+		if distance, ok := near(own.medium[:], x.stored[i].medium[:], max(own.slack, x.stored[i].slack)); ok {
 			candidates = append(candidates, candidate{x.stored[i], distance})
 		}
 	}
 	slices.SortStableFunc(candidates, func(a, b candidate) int { return cmp.Compare(a.distance, b.distance) })
 	for _, p := range candidates[:min(len(candidates), mostCompared)] {
-		if p.distance > 3*candidates[0].distance+len(m) {
+		if p.distance > 3*candidates[0].distance+len(medium{}) {
 			break
 		}
 		fine, err := x.fine(p.storedPicture)

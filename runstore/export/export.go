@@ -8,12 +8,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
-	"mmforge/corpus"
 	"mmforge/runstore"
 )
 
@@ -87,10 +83,11 @@ func Write(ctx context.Context, o Options) (*Report, error) {
 	}
 	d := &draft{collection: c, dir: out.draft}
 	defer func() { _ = d.closeFiles() }() // write has reported its error
-	if err := d.write(ctx); err != nil {
+	written, err := d.write(ctx)
+	if err != nil {
 		return nil, err
 	}
-	return &c.report, out.publish()
+	return &c.report, out.publish(written)
 }
 
 // Split returns a run's qualified problems on the sides where an export with this test share has them.
@@ -112,112 +109,4 @@ func Split(ctx context.Context, runDir string, testShare float64) (train, test [
 		sides[p.side] = append(sides[p.side], rows...)
 	}
 	return sides[Train], sides[Test], nil
-}
-
-// A figure is a picture on its way out, with all its rows.
-type figure struct {
-	corpus.Picture
-	name string // from its pixels, so two pictures never share one
-	side Side
-	rows []Row
-}
-
-func (d *draft) write(ctx context.Context) error {
-	add, err := d.format.open(d)
-	if err != nil {
-		return err
-	}
-	written := 0
-	err = inOrder(ctx, d.pictures, d.load, func(f *figure) error {
-		d.facts.count(f)
-		written += len(f.rows)
-		d.progress(written, (1+float64(written)/float64(d.report.Total()))/2)
-		return add(f)
-	})
-	if err != nil {
-		return err
-	}
-	if d.format.command != nil {
-		d.report.Batch = batchFor(d.trainable())
-	}
-	d.note()
-	if d.finish != nil {
-		if err := d.finish(); err != nil {
-			return err
-		}
-	}
-	if d.format.rewarded {
-		d.put("reward.py", asset("reward.py"))
-	}
-	if err := d.closeFiles(); err != nil {
-		return err
-	}
-	contents, err := fingerprint(d.dir, ".")
-	if err != nil {
-		return err
-	}
-	d.put(CardFile, d.card(contents))
-	if len(d.report.LeftOut) > 0 {
-		listOmissions(d.file(LeftOutFile), d.report.LeftOut)
-	}
-	return d.closeFiles()
-}
-
-// load runs on all cores.
-func (d *draft) load(p *picture) (f *figure, err error) {
-	f = &figure{side: p.side}
-	if f.rows, err = d.rowsOf(p); err != nil {
-		return nil, err
-	}
-	file, err := p.read()
-	if err == nil {
-		f.Picture, err = corpus.Prepare(file)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", p.path, err)
-	}
-	f.name = p.pixels[:20] + strings.NewReplacer("image/jpeg", ".jpg", "image/", ".").Replace(f.MIME)
-	if d.format.picturePath != nil {
-		err = d.putPicture(d.format.picturePath(f), f.Data)
-	}
-	return f, err
-}
-
-// inOrder runs work on all cores, a bounded stretch ahead of visit, which gets the results in order.
-func inOrder[Job, Result any](ctx context.Context, jobs []Job, work func(Job) (Result, error), visit func(Result) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	order := make(chan chan Result, 2*runtime.GOMAXPROCS(0))
-	group.Go(func() error {
-		defer close(order)
-		for _, job := range jobs {
-			done := make(chan Result, 1)
-			select {
-			case order <- done:
-			case <-ctx.Done():
-				return ctx.Err()
-			}
-			group.Go(func() error {
-				result, err := work(job)
-				if err == nil {
-					done <- result
-				}
-				return err
-			})
-		}
-		return nil
-	})
-	group.Go(func() error {
-		for done := range order {
-			select {
-			case result := <-done:
-				if err := visit(result); err != nil {
-					return err
-				}
-			case <-ctx.Done():
-				return ctx.Err()
-			}
-		}
-		return ctx.Err()
-	})
-	return group.Wait()
 }

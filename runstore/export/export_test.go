@@ -1,9 +1,12 @@
 package export_test
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"image/jpeg"
 	"image/png"
 	"maps"
 	"os"
@@ -13,8 +16,10 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/kovidgoyal/imaging"
+
 	"mmforge/corpus"
-	"mmforge/corpus/ingest"
+	identity "mmforge/corpus/pixels"
 	"mmforge/runstore"
 	"mmforge/runstore/export"
 )
@@ -149,9 +154,39 @@ func TestAFamilyStaysOnOneSideWhateverElseIsExported(t *testing.T) {
 	}
 }
 
+func TestARescaledCopyNeverLandsOnTheOtherSide(t *testing.T) {
+	const pictures = 16
+	originals, copies := newRun(t, "originals", false), newRun(t, "copies", false)
+	for n := range pictures {
+		var smaller bytes.Buffer
+		must(t, jpeg.Encode(&smaller, imaging.Resize(pixels(n), 50, 50, imaging.Linear), nil))
+		put(t, originals, fmt.Sprint(n), drawing(n), problem(fmt.Sprint(n), "1"))
+		put(t, copies, fmt.Sprint(n), smaller.Bytes(), problem(fmt.Sprint(n), "1"))
+	}
+	o := options(t, "jsonl", originals)
+	o.TestShare = 0.5
+	alone, _ := exported(t, o)
+	o.Runs = append(o.Runs, copies.Dir)
+	rows, report := exported(t, o)
+	sides := map[string]string{}
+	for _, r := range rows {
+		if sides[r.Question] = cmp.Or(sides[r.Question], r.Split); sides[r.Question] != r.Split {
+			t.Errorf("picture %s is on both sides", r.Question)
+		}
+	}
+	for _, r := range alone {
+		if r.Split == "train" && sides[r.Question] != "train" {
+			t.Errorf("picture %s was trained on, and is now held out", r.Question)
+		}
+	}
+	if len(rows) != 2*pictures || report.Rows[export.Test] == 0 || !strings.Contains(report.Notes[0], "rescaled") {
+		t.Errorf("%+v", report)
+	}
+}
+
 func TestTheSplitNeverChangesBetweenReleases(t *testing.T) {
-	if digest, err := ingest.PixelDigest(drawing(1)); digest != "7a4adeaa833dfaba89ee649b1ceb03f7" {
-		t.Errorf("the digest is %s (%v), so pictures would change sides", digest, err)
+	if p, err := identity.OpenCache(t.TempDir(), "").Of(drawing(1)); err != nil || p.Pixels.String() != "7a4adeaa833dfaba89ee649b1ceb03f7" {
+		t.Errorf("got %+v (%v), so pictures would change sides", p, err)
 	}
 }
 

@@ -90,7 +90,8 @@ func (d *draft) note() {
 	add(d.facts.states[qualified] < total, "Not qualified: %d of the %d problems.", total-d.facts.states[qualified], total)
 	add(d.facts.unverified > 0, "No verifier has checked the answers of %d of the %d problems.", d.facts.unverified, total)
 	add(d.facts.seeds > 0, "Round 0 holds %d of the %d problems. These are the curriculum's seeds, worded and labelled as their sources have them.", d.facts.seeds, total)
-	add(noTest && d.TestShare > 0, "There is no test split, since every problem stems from one picture.")
+	add(noTest && d.TestShare > 0, "There is no test split, since every problem stems from one picture or its copies.")
+	add(d.copies > 0, "Not held out, since train has a rescaled or re-encoded copy: %s.", counted(d.copies, "picture"))
 	add(!noTest && d.moved, "One side would have been empty, so one picture crossed over. A larger export may have it on the other side.")
 	add(noTest && slices.Contains([]string{"verl", "easyr1"}, d.Format), "The trainer needs a validation set, so the command validates on the training rows.")
 	ungradable := d.facts.ungradable[Train] + d.facts.ungradable[Test]

@@ -1,7 +1,6 @@
 package export
 
 import (
-	"bufio"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -106,28 +105,30 @@ func fingerprint(dir, name string) (string, error) {
 	return fmt.Sprintf("%x", sum.Sum(nil)[:16]), err
 }
 
-// publish swaps the draft for the last export, and leaves the user's other files alone.
+// fingerprintNew adds the entries of dir that sums lacks.
+func fingerprintNew(dir string, sums map[string]string) error {
+	entries, err := os.ReadDir(dir)
+	for _, entry := range entries {
+		if name := entry.Name(); sums[name] == "" && err == nil {
+			sums[name], err = fingerprint(dir, name)
+		}
+	}
+	return err
+}
+
+// publish swaps the draft, whose entries have the given fingerprints, for the last export, and leaves the user's other files alone.
 // All that is old leaves before anything new arrives, so a crash never mixes two splits.
-func (f *folder) publish() error {
+func (f *folder) publish(sums map[string]string) error {
 	old, err := f.replaceable()
 	if err != nil {
 		return err
 	}
-	entries, err := os.ReadDir(f.draft)
-	if err != nil {
-		return err
-	}
-	fresh := map[string][]string{}
-	for _, entry := range entries {
-		name := entry.Name()
+	names, fresh := slices.Sorted(maps.Keys(sums)), map[string][]string{}
+	for _, name := range names {
 		if _, err := os.Lstat(filepath.Join(f.dir, name)); err == nil && !slices.Contains(old, name) {
 			return fmt.Errorf("%s is in the way, and no export made it; move it, or name a new folder", filepath.Join(f.dir, name))
 		}
-		sum, err := fingerprint(f.draft, name)
-		if err != nil {
-			return err
-		}
-		fresh[name], f.written[name] = []string{sum}, append(f.written[name], sum)
+		fresh[name], f.written[name] = []string{sums[name]}, append(f.written[name], sums[name])
 	}
 	if err := f.list(f.written); err != nil {
 		return err
@@ -137,7 +138,7 @@ func (f *folder) publish() error {
 			return err
 		}
 	}
-	for _, name := range slices.Backward(slices.Sorted(maps.Keys(fresh))) { // the card comes last
+	for _, name := range slices.Backward(names) { // the card comes last
 		if err := os.Rename(filepath.Join(f.draft, name), filepath.Join(f.dir, name)); err != nil {
 			return err
 		}
@@ -164,48 +165,4 @@ func (f *folder) release() {
 			_ = os.Remove(f.dir)
 		}
 	}
-}
-
-// A draft is an export that is being written. Its files keep their first error for closeFiles.
-type draft struct {
-	*collection
-	dir    string
-	facts  facts
-	finish func() error // set by a format that has something to write after the last row
-	files  []*os.File
-	texts  []*bufio.Writer
-	failed error
-}
-
-func (d *draft) file(name string) *bufio.Writer {
-	path := filepath.Join(d.dir, filepath.FromSlash(name))
-	_ = os.MkdirAll(filepath.Dir(path), 0o755) // Create reports it
-	file, err := os.Create(path)
-	if err != nil {
-		d.failed = errors.Join(d.failed, err)
-		return bufio.NewWriter(io.Discard)
-	}
-	text := bufio.NewWriterSize(file, 1<<18)
-	d.files, d.texts = append(d.files, file), append(d.texts, text)
-	return text
-}
-
-func (d *draft) put(name, text string) { _, _ = d.file(name).WriteString(text) }
-
-// putPicture is safe for concurrent use. It copies, so that no edit of the export can reach the run.
-func (d *draft) putPicture(name string, data []byte) error {
-	path := filepath.Join(d.dir, filepath.FromSlash(name))
-	err := os.WriteFile(path, data, 0o644)
-	if errors.Is(err, fs.ErrNotExist) && os.MkdirAll(filepath.Dir(path), 0o755) == nil {
-		err = os.WriteFile(path, data, 0o644)
-	}
-	return err
-}
-
-func (d *draft) closeFiles() error {
-	for i, file := range d.files {
-		d.failed = errors.Join(d.failed, d.texts[i].Flush(), file.Close())
-	}
-	d.files, d.texts = nil, nil
-	return d.failed
 }

@@ -4,15 +4,18 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"os"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/segmentio/encoding/json"
+
 	"mmforge/corpus/overlap"
+	"mmforge/corpus/pixels"
 	"mmforge/internal/answer"
+	"mmforge/internal/ordered"
 	"mmforge/runstore"
 )
 
@@ -29,9 +32,10 @@ type collection struct {
 	spooled  int64
 
 	pictures []*picture
-	byPixels map[string]*picture
+	byPixels map[pixels.Digest]*picture
 	families families
 	moved    bool // a family changed sides, so that neither is empty
+	copies   int  // pictures that left the test side, since the other has a copy
 	report   Report
 }
 
@@ -40,6 +44,7 @@ type picture struct {
 	*original
 	side    Side
 	entries []entry
+	unlike  []*picture // those that looked like copies of it, and are not
 }
 
 // An entry stands for a problem while its text is in the spool.
@@ -93,9 +98,9 @@ func (c *collection) gather(ctx context.Context) (err error) {
 	if c.spool, err = os.CreateTemp(c.spoolDir, "mmforge-rows-"); err != nil {
 		return err
 	}
-	c.byPixels, c.families = map[string]*picture{}, families{}
+	c.byPixels, c.families = map[pixels.Digest]*picture{}, families{}
 	spool, done, rows := bufio.NewWriterSize(c.spool, 1<<18), 0, 0
-	err = inOrder(ctx, jobs, c.find, func(f *finding) error {
+	err = ordered.Map(ctx, ordered.Each(jobs), c.find, func(f *finding) error {
 		done, rows = done+1, rows+len(f.entries)
 		c.progress(rows, float64(done)/float64(2*len(jobs)))
 		c.add(f)
@@ -106,8 +111,7 @@ func (c *collection) gather(ctx context.Context) (err error) {
 		return err
 	}
 	c.merge()
-	c.split()
-	return nil
+	return c.split(ctx)
 }
 
 func (c *collection) openRuns() error {
@@ -122,7 +126,7 @@ func (c *collection) openRuns() error {
 			return err
 		}
 		if !slices.ContainsFunc(folders, func(other os.FileInfo) bool { return os.SameFile(folder, other) }) {
-			folders, c.sources = append(folders, folder), append(c.sources, &source{Run: run})
+			folders, c.sources = append(folders, folder), append(c.sources, newSource(run))
 		}
 	}
 	// A pattern such as output/* takes in the demo's runs too.
@@ -228,15 +232,15 @@ func (c *collection) objection(row *Row, own, root *original) (Reason, string) {
 func (c *collection) root(s *source, imageID string) *original {
 	find, _ := c.roots.LoadOrStore(place{s, imageID}, sync.OnceValue(func() *original {
 		own := s.findRoot(imageID, c.benchmarks)
-		if own.pixels != "" {
+		if own.Print != nil {
 			return own
 		}
 		for _, other := range c.sources {
-			if root := other.findRoot(imageID, c.benchmarks); root.pixels != "" {
+			if root := other.findRoot(imageID, c.benchmarks); root.Print != nil {
 				return root
 			}
 		}
-		own.pixels = digestOf([]byte(imageID))
+		own.Print = &pixels.Print{Pixels: pixels.DigestOf([]byte(imageID))}
 		return own
 	}))
 	return find.(func() *original)()
@@ -244,87 +248,22 @@ func (c *collection) root(s *source, imageID string) *original {
 
 func (c *collection) add(f *finding) {
 	c.report.LeftOut = append(c.report.LeftOut, f.leftOut...)
-	if f.pixels == "" {
+	if f.Print == nil {
 		return
 	}
 	for _, root := range f.roots {
-		c.families.join(f.pixels, root.pixels)
+		c.families.join(f.Pixels, root.Pixels)
 	}
-	p := c.byPixels[f.pixels]
+	p := c.byPixels[f.Pixels]
 	if p == nil {
 		p = &picture{original: f.original}
-		c.byPixels[f.pixels], c.pictures = p, append(c.pictures, p)
+		c.byPixels[f.Pixels], c.pictures = p, append(c.pictures, p)
 	}
 	for i := range f.entries {
 		f.entries[i].at += c.spooled
 	}
 	p.entries = append(p.entries, f.entries...)
 	c.spooled += int64(len(f.text))
-}
-
-// merge keeps one of the problems that share pixels and question, and gives each row an id of its own.
-func (c *collection) merge() {
-	taken := map[string]bool{}
-	for _, p := range c.pictures {
-		copies := map[string][]*entry{}
-		for i := range p.entries {
-			copies[p.entries[i].asked] = append(copies[p.entries[i].asked], &p.entries[i])
-		}
-		var kept []entry
-		for i := range p.entries {
-			e := &p.entries[i]
-			if !e.chosen {
-				continue
-			}
-			if reason, other := c.yields(e, copies[e.asked]); other != nil {
-				detail := fmt.Sprintf("see %s in %s", other.id, other.source.name)
-				if reason == Conflict {
-					detail = fmt.Sprintf("its answer is %s, and that of %s in %s is %s", e.answer, other.id, other.source.name, other.answer)
-				}
-				c.report.LeftOut = append(c.report.LeftOut, Omission{e.source.name, e.id, reason, detail})
-				continue
-			}
-			e.renamed, taken[e.id] = taken[e.id], true
-			kept = append(kept, *e)
-		}
-		p.entries = kept
-	}
-	c.pictures = slices.DeleteFunc(c.pictures, func(p *picture) bool { return len(p.entries) == 0 })
-}
-
-// yields returns the copy that keeps e out, if any. A reviewer's word outranks the pipeline's.
-func (c *collection) yields(e *entry, copies []*entry) (Reason, *entry) {
-	if len(copies) == 1 {
-		return "", nil
-	}
-	differ := func(a, b *entry) bool {
-		return !c.format.drawings && a.answer != b.answer && answer.Compare(a.answer, b.answer).Verdict == answer.Different
-	}
-	rejecter := func(e *entry) *entry {
-		for _, other := range copies {
-			if !other.chosen && !e.accepted && !differ(e, other) {
-				return other
-			}
-		}
-		return nil
-	}
-	if other := rejecter(e); other != nil {
-		return RejectedElsewhere, other
-	}
-	anyAccepted := slices.ContainsFunc(copies, func(other *entry) bool { return other.accepted })
-	var first *entry
-	for _, other := range copies {
-		if !other.chosen || anyAccepted && !other.accepted || rejecter(other) != nil {
-			continue
-		}
-		if first = cmp.Or(first, other); differ(e, other) {
-			return Conflict, other
-		}
-	}
-	if first != e {
-		return Duplicate, first
-	}
-	return "", nil
 }
 
 func (c *collection) rowsOf(p *picture) ([]Row, error) {
@@ -338,7 +277,7 @@ func (c *collection) rowsOf(p *picture) ([]Row, error) {
 			return nil, err
 		}
 		if rows[i].Picture, rows[i].Side = p.path, p.side; e.renamed {
-			rows[i].ID += "-" + p.pixels[:8]
+			rows[i].ID += "-" + p.Pixels.String()[:8]
 		}
 	}
 	return rows, nil

@@ -7,14 +7,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"html/template"
-	"image"
 	"image/jpeg"
 	"strings"
 	"sync"
 
 	"github.com/kovidgoyal/imaging"
 
-	"mmforge/corpus/ingest"
+	"mmforge/corpus"
 	"mmforge/internal/answer"
 	"mmforge/runstore"
 )
@@ -86,8 +85,8 @@ func pageData(f *figure) (string, error) {
 	if len(data) > pagePictureBytes {
 		var small bytes.Buffer
 		var failed error
-		err := ingest.WithPixels(data, func(img image.Image) {
-			failed = jpeg.Encode(&small, imaging.Fit(img, pagePictureSide, pagePictureSide, imaging.CatmullRom), &jpeg.Options{Quality: 85})
+		err := corpus.WithRaster(data, func(r *corpus.Raster) {
+			failed = jpeg.Encode(&small, imaging.Fit(r.Image(), pagePictureSide, pagePictureSide, imaging.CatmullRom), &jpeg.Options{Quality: 85})
 		})
 		if err == nil && failed == nil && small.Len() < len(data) {
 			mime, data = "image/jpeg", small.Bytes()

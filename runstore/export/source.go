@@ -1,19 +1,17 @@
 package export
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"os"
 	"sync"
 
-	"mmforge/corpus/ingest"
+	"mmforge/corpus"
 	"mmforge/corpus/overlap"
+	"mmforge/corpus/pixels"
+	"mmforge/internal/disk"
 	"mmforge/runstore"
 )
-
-const pixelsCache = "export-pixels.json"
 
 // A source is a run that is being exported.
 type source struct {
@@ -25,10 +23,12 @@ type source struct {
 	// seedMatches says, by picture, which benchmark row one of its seeds repeats.
 	seedMatches map[string]string
 	seedFiles   func() map[string]string // in the corpus, by picture
+	prints      *pixels.Cache
+}
 
-	mu     sync.Mutex
-	pixels map[string]string // by the file's digest
-	grown  bool
+func newSource(run *runstore.Run) *source {
+	// Ingest has decoded most pictures already.
+	return &source{Run: run, prints: pixels.OpenCache(run.Path(runstore.CacheDir), run.Manifest.Settings.SeedDir)}
 }
 
 func (s *source) open(benchmarks *overlap.Index) (err error) {
@@ -43,9 +43,6 @@ func (s *source) open(benchmarks *overlap.Index) (err error) {
 	}
 	if s.spend, err = s.Spend(); err != nil {
 		return err
-	}
-	if !s.ReadCache(pixelsCache, &s.pixels) || s.pixels == nil {
-		s.pixels = map[string]string{}
 	}
 	s.seedFiles = sync.OnceValue(func() map[string]string {
 		files := map[string]string{}
@@ -69,9 +66,7 @@ func (s *source) open(benchmarks *overlap.Index) (err error) {
 }
 
 func (s *source) close() {
-	if s.grown {
-		s.WriteCache(pixelsCache, s.pixels)
-	}
+	s.prints.Save()
 	_ = s.Close() // nothing of the export is in it
 }
 
@@ -79,29 +74,15 @@ func (s *source) close() {
 type original struct {
 	source        *source
 	imageID, path string
-	file, pixels  string // digests
+	*pixels.Print        // nil until it is examined, and if it is unreadable
 	match         string // the benchmark row that it repeats
 	unreadable    error
 }
 
-func digestOf(data []byte) string {
-	sum := sha256.Sum256(data)
-	return hex.EncodeToString(sum[:16])
-}
-
 func (o *original) examine(file []byte, benchmarks *overlap.Index) {
-	s := o.source
-	o.file, o.match = digestOf(file), s.seedMatches[o.imageID]
-	s.mu.Lock()
-	o.pixels = s.pixels[o.file]
-	s.mu.Unlock()
-	if _, err := hex.DecodeString(o.pixels); err != nil || len(o.pixels) != len(o.file) { // it becomes a file's name
-		if o.pixels, o.unreadable = ingest.PixelDigest(file); o.unreadable != nil {
-			return
-		}
-		s.mu.Lock()
-		s.pixels[o.file], s.grown = o.pixels, true
-		s.mu.Unlock()
+	o.match = o.source.seedMatches[o.imageID]
+	if o.Print, o.unreadable = o.source.prints.Of(file); o.unreadable != nil {
+		return
 	}
 	match, found, err := benchmarks.Picture(file)
 	if o.unreadable = err; found {
@@ -109,16 +90,32 @@ func (o *original) examine(file []byte, benchmarks *overlap.Index) {
 	}
 }
 
+// prepared is the picture as the models saw it.
+func (o *original) prepared() (corpus.Picture, error) {
+	file, err := o.read()
+	switch {
+	case err != nil:
+		return corpus.Picture{}, err
+	case !o.AsIs:
+		return corpus.Prepare(file)
+	}
+	picture := corpus.Picture{Data: file, MIME: "image/png", Width: int(o.Width), Height: int(o.Height)}
+	if o.JPEG {
+		picture.MIME = "image/jpeg"
+	}
+	return picture, nil
+}
+
 func (o *original) read() (file []byte, err error) {
-	file, err = os.ReadFile(o.path)
+	file, err = disk.Read(o.path)
 	if err != nil { // its folder may be between two renames
 		err = o.source.Steadily(o.imageID, func() (err error) {
-			file, err = os.ReadFile(o.path)
+			file, err = disk.Read(o.path)
 			return err
 		})
 	}
-	if err != nil || digestOf(file) != o.file {
-		return nil, errors.New("a rerun replaced the picture during the export; export again")
+	if err != nil || pixels.DigestOf(file) != o.File {
+		return nil, fmt.Errorf("a rerun replaced the picture %s during the export; export again", o.imageID)
 	}
 	return file, nil
 }
@@ -173,7 +170,7 @@ func (s *source) readPicture(imageID string, stages []runstore.Stage) (problems 
 			}
 			if file == nil {
 				o.path = result.PicturePath()
-				file, o.unreadable = os.ReadFile(o.path)
+				file, o.unreadable = disk.Read(o.path)
 			}
 		}
 		return nil

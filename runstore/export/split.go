@@ -1,7 +1,11 @@
 package export
 
 import (
-	"strconv"
+	"bytes"
+	"context"
+	"encoding/binary"
+
+	"mmforge/corpus/pixels"
 )
 
 // A Side is one part of the split.
@@ -16,53 +20,70 @@ const (
 func (s Side) String() string { return [...]string{"train", "test"}[s] }
 
 // families links each evolved picture to its root, by their pixels' digests.
-type families map[string]string
+type families map[pixels.Digest]pixels.Digest
 
-func (f families) head(pixels string) string {
-	for f[pixels] != "" {
-		pixels = f[pixels]
+func (f families) head(picture pixels.Digest) pixels.Digest {
+	if parent, has := f[picture]; has {
+		return f.head(parent)
 	}
-	return pixels
+	return picture
 }
 
 // join puts a picture in its root's family. One that descends from two roots unites their families.
-func (f families) join(pixels, root string) {
-	switch own, theirs := f.head(pixels), f.head(root); {
+func (f families) join(picture, root pixels.Digest) {
+	switch own, theirs := f.head(picture), f.head(root); {
 	case own == theirs:
-	case own == pixels || theirs < own:
+	case own == picture || bytes.Compare(theirs[:], own[:]) < 0:
 		f[own] = theirs
 	default:
 		f[theirs] = own
 	}
 }
 
-// lot is a number from 0 to 1 that a picture's pixels alone decide.
-func lot(pixels string) float64 {
-	n, _ := strconv.ParseUint(pixels[:12], 16, 64)
-	return float64(n) / (1 << 48)
+// lot is a number from 0 to 1 that the pixels of the head of a picture's family alone decide.
+func (c *collection) lot(p *picture) float64 {
+	head := c.families.head(p.Pixels)
+	return float64(binary.BigEndian.Uint64(head[:])>>16) / (1 << 48)
 }
 
 // split holds out the families whose lot is under the test share. So a picture keeps its side when a run grows,
-// and under any filter or format. Only where a side would be empty does the nearest family cross over.
-func (c *collection) split() {
-	lots := make([]float64, len(c.pictures))
-	lowest, highest := 1.0, 0.0
-	for i, p := range c.pictures {
-		lots[i] = lot(c.families.head(p.pixels))
-		lowest, highest = min(lowest, lots[i]), max(highest, lots[i])
+// and under any filter or format. A family crosses over only to join a copy in train, or where a side would be empty.
+func (c *collection) split(ctx context.Context) error {
+	for c.drawLots() {
+		moved, err := c.followCopies(ctx)
+		if err != nil {
+			return err
+		}
+		if !moved {
+			break
+		}
 	}
-	for i, p := range c.pictures {
-		held := lots[i] < c.TestShare
-		switch {
-		case held && lots[i] == highest:
-			held, c.moved = false, true
-		case !held && lots[i] == lowest && lowest < highest && c.TestShare > 0:
-			held, c.moved = true, true
-		}
-		if held {
-			p.side = Test
-		}
+	for _, p := range c.pictures {
 		c.report.Rows[p.side] += len(p.entries)
 		c.report.Pictures[p.side]++
 	}
+	return nil
+}
+
+// drawLots gives each picture its side, and reports whether any is held out.
+func (c *collection) drawLots() bool {
+	lowest, highest := 1.0, 0.0
+	for _, p := range c.pictures {
+		lowest, highest = min(lowest, c.lot(p)), max(highest, c.lot(p))
+	}
+	c.moved = false
+	for _, p := range c.pictures {
+		lot := c.lot(p)
+		held := lot < c.TestShare
+		switch {
+		case held && lot == highest:
+			held, c.moved = false, true
+		case !held && lot == lowest && lowest < highest && c.TestShare > 0:
+			held, c.moved = true, true
+		}
+		if p.side = Train; held {
+			p.side = Test
+		}
+	}
+	return lowest < highest && c.TestShare > 0
 }
