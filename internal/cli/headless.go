@@ -31,7 +31,7 @@ func followPlainly(cmd *cobra.Command, control engine.Control, counts func() str
 		close(stopping)
 	})
 	defer threads.Narrow()()
-	heap.Allow(48 << 20) // every picture leaves its file and its encoding behind
+	heap.Allow(32 << 20) // every picture leaves its file and its encoding behind
 	done := make(chan error, 1)
 	go func() { done <- work(cmd.Context()) }()
 

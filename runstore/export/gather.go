@@ -10,7 +10,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/segmentio/encoding/json"
+	"github.com/goccy/go-json"
 
 	"mmforge/corpus/overlap"
 	"mmforge/corpus/pixels"
