@@ -93,11 +93,15 @@ func Propose(ctx context.Context, launch Launch) (_ *Proposal, err error) {
 	if run == nil && len(p.added) == 0 {
 		return nil, fmt.Errorf("no picture of %s is left to choose; loosen --exclude, or add seeds with `mmforge ingest`", settings.SeedDir)
 	}
-	p.Forecast = NewForecast(settings, filepath.Dir(launch.Dir), launch.Simulator != "")
+	var own runstore.Funnel
 	if run != nil {
 		if err := p.planResume(); err != nil {
 			return nil, err
 		}
+		own = p.ledger.Funnel()
+	}
+	if p.Forecast = guess(settings).Learn(own); slices.Contains(p.Forecast.Measured[:], false) { // only then are other runs read
+		p.Forecast = NewForecast(settings, filepath.Dir(launch.Dir), launch.Simulator != "").Learn(own)
 	}
 	for _, entry := range p.added {
 		p.Plan.add(entry.ImageID, p.recipes, runstore.Standing{}, launch.Span)
@@ -127,7 +131,6 @@ func (p *Proposal) planResume() (err error) {
 	if p.Repaired, err = p.ledger.Audit(); err != nil {
 		return err
 	}
-	p.Forecast = p.Forecast.Learn(p.ledger.Funnel())
 	// A --force that was interrupted goes on, and does not pay again for what it has redone.
 	if p.launch.Force && !slices.ContainsFunc(p.ledger.ImageIDs(), func(id string) bool {
 		stamp := p.ledger.Of(id).Stamp(span.From)

@@ -37,7 +37,7 @@ func (r Rerun) tasks(run *runstore.Run, ledger *runstore.Ledger) ([]task, error)
 	var tasks []task
 	err := run.EachChosen(func(id string) bool { return unknown[id] }, func(chosen runstore.Chosen) error {
 		delete(unknown, chosen.ImageID)
-		if at := r.Stage.Index(); at > 0 && ledger.Of(chosen.ImageID).Stamp(runstore.Chain[at-1]) == nil {
+		if at := r.Stage.Index(); at > 0 && !ledger.Of(chosen.ImageID).Has(runstore.Chain[at-1]) {
 			return fmt.Errorf("%s has not been through %s yet; rerun that stage, or resume the run", chosen.ImageID, runstore.Chain[at-1])
 		}
 		tasks = append(tasks, task{Chosen: chosen, span: r.span(), passes: run.Manifest.Settings.Passes, afresh: true, model: r.Model})

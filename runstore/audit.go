@@ -3,9 +3,10 @@ package runstore
 import (
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"sync"
+
+	"mmforge/internal/disk"
 )
 
 // auditors look at folders side by side, since on a network or a cold disk they mostly wait.
@@ -35,25 +36,26 @@ func (l *Ledger) altered() []string {
 }
 
 // intact reads no file: it trusts names and sizes.
-func intact(dir string, stage Stage, stamp *Stamp) bool {
-	entries, _ := os.ReadDir(dir) // a folder that can't be listed lacks everything
-	missing := map[string]bool{stampFile: true, problemsFile: true, droppedFile: stage.hasDropped(), qualifiedFile: stage.hasQualified()}
-	bytes, others := stamp.Bytes, stamp.Files
+func intact(path string, stage Stage, stamp *Stamp) bool {
+	dir, err := disk.Open(path, os.O_RDONLY)
+	if err != nil {
+		return false
+	}
+	defer dir.Close()
+	files, _ := dir.Readdir(-1) // a folder that can't be listed lacks everything
+	own, bytes, others := len(stage.lists())+1, stamp.Bytes, stamp.Files
 	if stage != Evolve {
 		others = 1 // the picture
 	}
-	for _, entry := range entries {
-		name := entry.Name()
-		if !missing[name] {
-			if isName(name) {
-				others--
-			}
-		} else if info, err := entry.Info(); err == nil && filepath.Ext(name) == ".jsonl" {
-			bytes -= info.Size()
-		} else if err != nil || info.Size() == 0 {
-			return false
+	for _, file := range files {
+		switch name := file.Name(); {
+		case slices.Contains(stage.lists(), name):
+			own, bytes = own-1, bytes-file.Size()
+		case name == stampFile && file.Size() > 0:
+			own--
+		case isName(name):
+			others--
 		}
-		missing[name] = false
 	}
-	return bytes == 0 && others <= 0 && !slices.Contains(slices.Collect(maps.Values(missing)), true)
+	return own == 0 && bytes == 0 && others <= 0
 }

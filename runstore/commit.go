@@ -42,12 +42,23 @@ func (r *Run) Commits(offset *int64, visit func(*Commit) error) error {
 	})
 }
 
+// logged is commits with their place in the log.
+type logged struct {
+	commits  []Commit
+	from, to int64
+}
+
+// log keeps the commits and their stamps, which must not change afterwards.
 func (r *Run) log(durable bool, commits ...Commit) error {
 	lines, err := EncodeLines(commits...)
 	if err != nil {
 		return err
 	}
-	return r.commits.append(lines, durable)
+	end, err := r.commits.append(lines, durable)
+	if err == nil {
+		r.lastLogged.Store(&logged{commits, end - int64(len(lines)), end})
+	}
+	return err
 }
 
 // ReportTrouble records why work on a picture was left open.
@@ -123,7 +134,7 @@ func (r *Run) commit(change Change) error {
 			return err
 		}
 		change.Link, change.Files = result.PicturePath(), nil
-		commits = append(commits, Commit{ImageID: id, Stage: result.Stage, Stamp: &result.Stamp})
+		commits = append(commits, Commit{ImageID: id, Stage: result.Stage, Stamp: new(result.Stamp)})
 	}
 	return r.log(false, commits...)
 }

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -126,11 +125,15 @@ func (r *Run) ListCurriculum() (all []Lesson, err error) {
 		return nil, err
 	}
 	defer unlock()
-	names, err := folderNames(r.Path(Evolve.Folder()))
-	if names == nil || err != nil {
+	if !disk.Exists(r.Path(Evolve.Folder())) {
+		return nil, nil
+	}
+	var names []string
+	if err := r.eachFolder(Evolve, func(imageID string) { names = append(names, imageID) }); err != nil {
 		return nil, err
 	}
-	for _, name := range slices.Sorted(maps.Keys(names)) {
+	slices.Sort(names)
+	for _, name := range names {
 		lessons, err := r.lessons(name)
 		if err != nil {
 			return nil, err

@@ -20,35 +20,35 @@ type sharedLog struct {
 	file *os.File
 }
 
-// append adds the lines in one write. A line that a crash tore stays on a line of its own.
-func (l *sharedLog) append(lines []byte, durable bool) error {
+// append adds the lines in one write, and returns where they end. A line that a crash tore stays on a line of its own.
+func (l *sharedLog) append(lines []byte, durable bool) (end int64, err error) {
 	unlock, err := l.lock.lock()
 	if err != nil {
-		return err
+		return 0, err
 	}
 	defer unlock()
 	if l.file == nil {
 		if l.file, err = os.OpenFile(l.path, os.O_RDWR|os.O_CREATE, 0o644); err != nil {
-			return err
+			return 0, err
 		}
 	}
 	size, err := l.file.Seek(0, io.SeekEnd)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	last := []byte{'\n'}
 	if size > 0 {
 		if _, err := l.file.ReadAt(last, size-1); err != nil {
-			return err
+			return 0, err
 		}
 	}
 	if last[0] != '\n' {
 		lines = append([]byte{'\n'}, lines...)
 	}
-	if _, err := l.file.Write(lines); err != nil || !durable {
-		return err
+	if _, err = l.file.Write(lines); err == nil && durable {
+		err = l.file.Sync()
 	}
-	return l.file.Sync()
+	return size + int64(len(lines)), err
 }
 
 func (l *sharedLog) close() error {

@@ -135,7 +135,7 @@ func (r *Run) review(review Review, allowed func(Picture) error) error {
 		if err := r.log(true, Commit{ImageID: review.ImageID, Dirty: true}); err != nil {
 			return err
 		}
-		if err := r.reviews.log.append(line, true); err != nil {
+		if _, err := r.reviews.log.append(line, true); err != nil {
 			return err
 		}
 		return r.applyReviews(review.ImageID)

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -56,6 +57,7 @@ type Run struct {
 	listing      *fileLock
 	pictureLocks [pictureLocks]*fileLock
 	commits      sharedLog
+	lastLogged   atomic.Pointer[logged]
 	reviews      reviewLog
 	journal      journalWriter
 	calls        callIndex

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -241,4 +242,32 @@ func TestTheSpotCheckNeeds73Of73(t *testing.T) {
 			t.Errorf("%d of %d: needs %d more, want %d", counts.SampledSound, counts.Sampled, got, needed)
 		}
 	}
+}
+
+func TestALedgerThatFollowsItsOwnCommitsAgreesWithTheFolders(t *testing.T) {
+	run, pictures := create(t), 0
+	writers := []*runstore.Run{run, reopen(t, run)}
+	following, err := run.Ledger()
+	must(t, err)
+	rapid.Check(t, func(t *rapid.T) {
+		pictures++
+		id := fmt.Sprint("p", pictures%7)
+		result := &runstore.Result{Stage: runstore.Generate, Stamp: runstore.Stamp{
+			Revision: rapid.IntRange(0, 2).Draw(t, "revision"), Recipe: rapid.SampledFrom([]string{"a", "b"}).Draw(t, "recipe"),
+			Input: rapid.StringMatching(`[a-c/]{0,4}`).Draw(t, "input"), CostUSD: float64(rapid.IntRange(0, 8).Draw(t, "cost")) / 4,
+		}}
+		must(t, rapid.SampledFrom(writers).Draw(t, "writer").Commit(runstore.Change{ImageID: id, Results: []*runstore.Result{result}}))
+		if rapid.Bool().Draw(t, "looks away") {
+			return
+		}
+		must(t, following.Refresh())
+		afresh, err := run.Ledger()
+		must(t, err)
+		stored, err := run.Result(id, runstore.Generate)
+		must(t, err)
+		stored.Stamp.At = time.Time{}
+		if got := following.Of(id).Stamp(runstore.Generate); *got != stored.Stamp || following.Funnel() != afresh.Funnel() {
+			t.Fatalf("the ledger has %+v and %+v; the folders %+v and %+v", got, following.Funnel(), stored.Stamp, afresh.Funnel())
+		}
+	})
 }

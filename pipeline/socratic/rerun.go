@@ -46,7 +46,7 @@ func (l *Loop) Rerun(ctx context.Context, request pipeline.Rerun) error {
 // Check reports why a rerun can't be done.
 func (p *Proposal) Check(request pipeline.Rerun) error {
 	for _, id := range request.Images {
-		if p.loop.ledger.Of(id).Stamp(runstore.Evolve) == nil {
+		if !p.loop.ledger.Of(id).Has(runstore.Evolve) {
 			return p.loop.noPicture(id)
 		}
 	}

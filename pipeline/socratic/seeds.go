@@ -143,7 +143,7 @@ func (l *Loop) plant(ctx context.Context) error {
 	var group errgroup.Group
 	group.SetLimit(8)
 	for _, s := range l.seeds {
-		if ctx.Err() == nil && l.ledger.Of(s.ImageID).Stamp(runstore.Evolve) == nil {
+		if ctx.Err() == nil && !l.ledger.Of(s.ImageID).Has(runstore.Evolve) {
 			group.Go(func() error { return engine.StoreFailure(l.run.Commit(l.seedChange(s))) })
 		}
 	}

@@ -113,7 +113,7 @@ func (f Filter) stagesOf(standing runstore.Standing) (stages []runstore.Stage) {
 			stages = append(stages, stage)
 		}
 	}
-	if standing.Stamp(runstore.Verify) != nil && (f.wants(untried) || f.wants(string(runstore.Unverified))) {
+	if standing.Has(runstore.Verify) && (f.wants(untried) || f.wants(string(runstore.Unverified))) {
 		stages = append(stages, runstore.Verify)
 	}
 	return stages
