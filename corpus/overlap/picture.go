@@ -31,7 +31,7 @@ func quantize(to []uint8, from gray) {
 	}
 }
 
-// thumbnails frame the ink and not the picture, so that margins do not matter.
+// thumbnails rule out most pictures before any is compared.
 type thumbnails struct {
 	coarse
 	*medium
