@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
-	"time"
 
 	"mmforge/internal/disk"
 
@@ -73,21 +72,25 @@ func (r *Run) Share() error { return r.claimWith(r.claim.file.TryRLock) }
 func (r *Run) Release() error { return r.claim.file.Unlock() }
 
 func (r *Run) claimWith(try func() (bool, error)) error {
-	if err := os.MkdirAll(r.Path(locksDir), 0o755); err != nil {
+	unlock, err := r.trying.lock()
+	if err != nil {
 		return err
 	}
-	// Busy holds the lock for an instant, which must not look like a pipeline.
-	for range 5 {
-		if won, err := try(); won || err != nil {
-			return err
-		}
-		time.Sleep(10 * time.Millisecond)
+	defer unlock()
+	if won, err := try(); won || err != nil {
+		return err
 	}
 	return fmt.Errorf("%s: %w; wait for it, or watch it with `mmforge review --run-dir %s`", r.Dir, ErrBusy, r.Dir)
 }
 
 // Busy reports whether a process, this one included, has claimed or shares the pipeline.
 func (r *Run) Busy() bool {
+	if !disk.Exists(r.claim.file.Path()) {
+		return false
+	}
+	if unlock, err := r.trying.lock(); err == nil { // where it can't be written, neither can the claim
+		defer unlock()
+	}
 	probe := flock.New(r.claim.file.Path(), flock.SetFlag(os.O_RDWR))
 	free, err := probe.TryLock()
 	_ = probe.Unlock()

@@ -54,6 +54,7 @@ type Run struct {
 	Manifest Manifest
 
 	claim        *fileLock
+	trying       *fileLock // around each try of the claim, since Busy takes it for an instant, which must not look like a pipeline
 	listing      *fileLock
 	pictureLocks [pictureLocks]*fileLock
 	commits      sharedLog
@@ -65,7 +66,7 @@ type Run struct {
 
 func newRun(dir string) *Run {
 	r := &Run{Dir: dir}
-	r.claim, r.listing = r.newLock("pipeline"), r.newLock("curriculum")
+	r.claim, r.trying, r.listing = r.newLock("pipeline"), r.newLock("trying"), r.newLock("curriculum")
 	for i := range r.pictureLocks {
 		r.pictureLocks[i] = r.newLock(strconv.Itoa(i))
 	}

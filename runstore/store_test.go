@@ -271,3 +271,24 @@ func TestALedgerThatFollowsItsOwnCommitsAgreesWithTheFolders(t *testing.T) {
 		}
 	})
 }
+
+func TestThoseWhoLookAtARunAreNotTakenForItsPipeline(t *testing.T) {
+	run := create(t)
+	if !reopen(t, run).Busy() {
+		t.Fatal("a claimed run looks idle")
+	}
+	must(t, run.Release())
+	var readers sync.WaitGroup
+	for range 4 {
+		reader := reopen(t, run)
+		readers.Go(func() {
+			for range 2000 {
+				if reader.Busy() {
+					t.Error("an idle run looks busy")
+					return
+				}
+			}
+		})
+	}
+	readers.Wait()
+}

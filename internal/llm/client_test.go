@@ -406,13 +406,14 @@ func TestACancelKeepsThePartialReply(t *testing.T) {
 
 func TestAFatalFaultEndsTheQueueUnsent(t *testing.T) {
 	var sent atomic.Int32
-	var r *rig
-	r = newRig(t, Options{}, func(w http.ResponseWriter, request *http.Request) {
-		for sent.Add(1); sent.Load() == 1 && r.Lanes()[0].Waiting < 19; {
+	var served atomic.Pointer[rig]
+	r := newRig(t, Options{}, func(w http.ResponseWriter, request *http.Request) {
+		for sent.Add(1); sent.Load() == 1 && served.Load().Lanes()[0].Waiting < 19; {
 			time.Sleep(time.Millisecond)
 		}
 		sends(402, "")(w, request)
 	})
+	served.Store(r)
 	r.model.Concurrency = 1
 	var calls sync.WaitGroup
 	for range 20 {

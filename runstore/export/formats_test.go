@@ -29,7 +29,11 @@ func TestEachFormatIsReproducibleAndIngestsBack(t *testing.T) {
 			report := write(t, o)
 			write(t, again)
 			files := tree(t, o.Out)
-			if !maps.Equal(files, tree(t, again.Out)) {
+			if second := tree(t, again.Out); !maps.Equal(files, second) {
+				maps.DeleteFunc(second, func(name, text string) bool { return files[name] == text })
+				for name, text := range second {
+					t.Logf("%s was\n%s\nand then\n%s", name, files[name], text)
+				}
 				t.Error("the same input gave other bytes")
 			}
 			for _, want := range []string{"(simulated)", "model-labelled", "exam (", "writer (", "generate abc123", "Spot check", "Cost"} {
