@@ -21,7 +21,7 @@ func TestTheThreadsComeBack(t *testing.T) {
 	var busy sync.WaitGroup
 	for range 3 {
 		busy.Go(func() {
-			for runtime.GOMAXPROCS(0) < all { //nolint:revive // spinning is the load, and ends only if it gets more threads
+			for runtime.GOMAXPROCS(0) < all { // spinning is the load, and ends only if it gets more threads
 			}
 		})
 	}

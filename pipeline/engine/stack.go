@@ -5,7 +5,7 @@ package engine
 // Only the size of the frame matters, so callers pass 0.
 //
 //go:noinline
-func reserveStack(touch int) byte {
+func reserveStack(touch int) byte { //nolint:unparam // the result keeps the frame from being optimised away
 	if touch > 0 {
 		var frame [6 << 10]byte
 		return frame[touch]

@@ -26,9 +26,9 @@ func (c concordance) revised(moved []int, texts []string) concordance {
 	oldWords, oldLists, _ := bytes.Cut(c, []byte{0})
 	var problems []int
 	for line := range strings.Lines(string(oldWords)) {
-		word, gaps := strings.TrimSuffix(line, "\n"), []byte(nil)
-		gaps, oldLists, _ = bytes.Cut(oldLists, []byte{0})
-		problems = problems[:0]
+		word := strings.TrimSuffix(line, "\n")
+		gaps, rest, _ := bytes.Cut(oldLists, []byte{0})
+		oldLists, problems = rest, problems[:0]
 		for at := range holders(gaps, len(moved)) {
 			if moved[at] >= 0 {
 				problems = append(problems, moved[at])

@@ -131,7 +131,8 @@ func (c *Client) keep(conn *conn) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	conn.idleSince = time.Now()
-	idle := append(c.idle[conn.server], conn)
+	idle := c.idle[conn.server]
+	idle = append(idle, conn)
 	for conn.idleSince.Sub(idle[0].idleSince) > longestIdle {
 		idle[0].close()
 		idle = idle[1:]
