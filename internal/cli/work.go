@@ -5,7 +5,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mmforge/internal/threads"
 	"mmforge/tui"
 )
 
@@ -86,9 +85,6 @@ type shift struct {
 // watch starts the work, shows it until it ends, and prints the run's status.
 func (f *runFlags) watch(l *launch, start func(attended bool) (*shift, error)) error {
 	if f.headless || !hasScreen(f.cmd) {
-		if f.coach == nil { // a trainer would inherit it
-			threads.AllowSlack()
-		}
 		s, err := start(false)
 		if err != nil {
 			return err

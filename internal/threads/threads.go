@@ -1,8 +1,9 @@
-// Package threads keeps work that mostly waits for the network on one thread. With more, Go wakes another for
-// nearly every piece of a reply, and that takes a tenth to a fifth more CPU.
+// Package threads spares work that mostly waits for the network the cost of waking up. Left alone, Go wakes one thread
+// for nearly every piece of a reply, a second to help it and a third to watch them, which takes a third of the CPU.
 package threads
 
 import (
+	"context"
 	"os"
 	"runtime"
 	"runtime/metrics"
@@ -10,10 +11,13 @@ import (
 	"time"
 )
 
-// One thread is too few once goroutines have waited for it at so many looks in a row.
 const (
 	lookEvery = 25 * time.Millisecond
+	// One thread is too few once goroutines have waited for it at so many looks in a row.
 	busyLooks = 20
+	// Work that took this much CPU between two looks comes often enough to be worth gathering, a nap at a time.
+	lively = lookEvery / 10
+	nap    = 3 * time.Millisecond
 )
 
 // Narrow runs the program on one thread until that is too few, or until widen is called. GOMAXPROCS, if set, overrides it.
@@ -22,26 +26,38 @@ func Narrow() (widen func()) {
 		return func() {}
 	}
 	runtime.GOMAXPROCS(1)
-	over := make(chan struct{})
+	ctx, cancel := context.WithCancel(context.Background())
 	var watching sync.WaitGroup
 	watching.Go(func() {
 		defer runtime.SetDefaultGOMAXPROCS()
-		waiting := []metrics.Sample{{Name: "/sched/goroutines/runnable:goroutines"}}
-		looks := time.NewTicker(lookEvery)
-		defer looks.Stop()
-		for busy := 0; busy < busyLooks; busy++ {
-			select {
-			case <-over:
-				return
-			case <-looks.C:
-			}
-			if metrics.Read(waiting); waiting[0].Value.Uint64() == 0 {
-				busy = -1
-			}
-		}
+		watch(ctx)
 	})
 	return func() {
-		close(over)
+		cancel()
 		watching.Wait()
+	}
+}
+
+// watch returns when one thread is too few.
+func watch(ctx context.Context) {
+	runnable := []metrics.Sample{{Name: "/sched/goroutines/runnable:goroutines"}}
+	othersWait := func() bool {
+		metrics.Read(runnable)
+		return runnable[0].Value.Uint64() > 0
+	}
+	var before time.Duration
+	for busy := 0; busy < busyLooks && ctx.Err() == nil; {
+		next, used := time.Now().Add(lookEvery), cpuTime()
+		for used-before > lively && time.Now().Before(next) {
+			if !othersWait() {
+				busy = 0
+				holdThread(nap)
+			}
+			time.Sleep(50 * time.Microsecond) // unlike Gosched, this has the network polled
+		}
+		time.Sleep(time.Until(next))
+		if before, busy = used, busy+1; !othersWait() {
+			busy = 0
+		}
 	}
 }

@@ -1,6 +1,0 @@
-//go:build !linux
-
-package threads
-
-// AllowSlack does nothing: only Linux has the setting.
-func AllowSlack() {}
