@@ -12,6 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"mmforge/corpus"
 	"mmforge/internal/config"
 	"mmforge/runstore"
@@ -42,12 +44,15 @@ func synthesize(t testing.TB, dir string, pictures int) {
 	must(t, run.Choose(entries))
 	must(t, run.SaveManifest())
 	random, drawing, at := rand.New(rand.NewPCG(1, 2)), triangle(t), time.Date(2027, 1, 1, 9, 0, 0, 0, time.UTC)
+	var writers errgroup.Group // many, so that they share the journal's syncs
+	writers.SetLimit(1000)
 	for _, entry := range entries {
 		results := syntheticResults(random, entry)
+		var calls []*runstore.Call
 		call := func(role, stage string, problems ...string) {
 			at = at.Add(100 * time.Millisecond)
-			must(t, run.Record(&runstore.Call{ImageID: entry.ImageID, Stage: stage, Step: role, Role: role, Model: "synthetic", Problems: problems,
-				At: at, PromptTokens: 3000, CompletionTokens: 2500, CostUSD: new(0.01)}, runstore.Exchange{Reply: "A synthetic reply."}))
+			calls = append(calls, &runstore.Call{ImageID: entry.ImageID, Stage: stage, Step: role, Role: role, Model: "synthetic", Problems: problems,
+				At: at, PromptTokens: 3000, CompletionTokens: 2500, CostUSD: new(0.01)})
 		}
 		call("generate", "generate")
 		call("verify", "verify")
@@ -56,8 +61,16 @@ func synthesize(t testing.TB, dir string, pictures int) {
 				call("target", "difficulty", p.ID)
 			}
 		}
-		must(t, run.Commit(runstore.Change{ImageID: entry.ImageID, Results: results, Files: map[string][]byte{entry.Image: drawing}}))
+		writers.Go(func() error {
+			for _, call := range calls {
+				if err := run.Record(call, runstore.Exchange{Reply: "A synthetic reply."}); err != nil {
+					return err
+				}
+			}
+			return run.Commit(runstore.Change{ImageID: entry.ImageID, Results: results, Files: map[string][]byte{entry.Image: drawing}})
+		})
 	}
+	must(t, writers.Wait())
 	must(t, run.Close())
 }
 

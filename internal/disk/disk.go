@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"sync"
 	"syscall"
 )
 
@@ -20,6 +21,8 @@ func Open(path string, flag int) (*os.File, error) {
 	return os.OpenFile(path, flag|Unpolled, 0o644)
 }
 
+var readingRooms = sync.Pool{New: func() any { return new([64 << 10]byte) }}
+
 // Read is os.ReadFile for small files by the million.
 func Read(path string) ([]byte, error) {
 	file, err := Open(path, os.O_RDONLY)
@@ -27,9 +30,11 @@ func Read(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	data := bytes.NewBuffer(make([]byte, 0, 2048))
+	room := readingRooms.Get().(*[64 << 10]byte)
+	defer readingRooms.Put(room)
+	data := bytes.NewBuffer(room[:0])
 	_, err = data.ReadFrom(file)
-	return data.Bytes(), err
+	return bytes.Clone(data.Bytes()), err
 }
 
 // WriteNew creates a file and syncs it. Its name is durable only after SyncDir.

@@ -13,6 +13,9 @@ import (
 const (
 	usualGarbage = 24 << 20
 	leastPercent = 15
+	// Stacks are the slowest thing to scan, and thousands of calls have one each. So much garbage for each byte of them
+	// keeps the collector's share of the CPU level.
+	garbagePerStack = 2
 	// Go collects no heap below this size times the percentage.
 	smallestHeap = 4 << 20
 )
@@ -37,6 +40,7 @@ func adjust() {
 	}
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/stack:bytes"}}
 	metrics.Read(live)
-	percent := 100 * max(allowed.Load(), usualGarbage) / max(live[0].Value.Uint64()+live[1].Value.Uint64(), smallestHeap)
+	objects, stacks := live[0].Value.Uint64(), live[1].Value.Uint64()
+	percent := 100 * max(allowed.Load(), usualGarbage, garbagePerStack*stacks) / max(objects+stacks, smallestHeap)
 	debug.SetGCPercent(max(int(percent), leastPercent))
 }

@@ -36,7 +36,11 @@ func (x *Index) refresh(tx *sql.Tx, s *state, run *runstore.Run) (more bool, err
 	const batch = 4 * blockSize
 	var readings []*reading
 	var readers errgroup.Group
-	readers.SetLimit(runtime.GOMAXPROCS(0))
+	cores := runtime.GOMAXPROCS(0)
+	if x.seen.busy { // leaves one to the keys
+		cores = max(cores-1, 1)
+	}
+	readers.SetLimit(cores)
 	err = eachRow(tx, func(rows *sql.Rows) error {
 		r := &reading{}
 		if err := rows.Scan(&r.place, &r.id); err != nil {
