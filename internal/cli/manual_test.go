@@ -30,8 +30,8 @@ func setTheScene(t *testing.T, figurePage string) {
 	succeed(t, "init", "--prompts", "my-prompts")
 	succeed(t, "run", "--run-dir", "output/first", "--num-images", "8")
 	succeed(t, "run", "--run-dir", "output/other", "--num-images", "3", "--seed", "2")
-	for _, dataset := range []string{"geometry3k", "mathvista"} {
-		succeed(t, "export", "--run-dir", "output/other", "--format", "imagefolder", "--status", "all", "--out", dataset)
+	for dataset, run := range map[string]string{"geometry3k": "output/first", "mathvista": "output/other"} {
+		succeed(t, "export", "--run-dir", run, "--format", "imagefolder", "--status", "all", "--out", dataset)
 	}
 	const picture = "multimodal_math_seed/images/hexagon-1.png"
 	_, program, _ := strings.Cut(figurePage, "```python\n")
