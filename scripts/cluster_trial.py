@@ -223,7 +223,7 @@ def scale(options: argparse.Namespace) -> str:
                 trial.worker(concurrency)
             start = time.monotonic()
             end(
-                trial.submit()
+                trial.submit("--yes")
                 if workers
                 else trial.submit("--temporal=", "--api-key", KEY, "--concurrency", concurrency),
                 0,
