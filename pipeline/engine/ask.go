@@ -219,6 +219,7 @@ func (a *asking) send(ctx context.Context, call runstore.Call) (Reply, *llm.Faul
 	}
 	ticket := ticket{session: s, model: a.model, question: a.Question, request: &request}
 	request.Admit, request.Refused = ticket.admit, func() { e.update(ticket.release) }
+	e.window.calls.Add(1)
 	reply, err := e.client.Complete(ctx, a.model.Model, request)
 
 	fault, _ := errors.AsType[*llm.Fault](err)
@@ -237,6 +238,7 @@ func (a *asking) send(ctx context.Context, call runstore.Call) (Reply, *llm.Faul
 	}
 	e.update(func() {
 		ticket.release()
+		e.window.calls.Add(-1)
 		if unsaved != nil { // every further reply would be paid for and lost
 			e.stop(unsaved)
 		}

@@ -35,7 +35,6 @@ type Engine struct {
 	settings *config.Settings
 	options  Options
 	client   *llm.Client
-	window   int // jobs in progress
 	stopping chan struct{}
 	Events
 
@@ -45,6 +44,7 @@ type Engine struct {
 	changed  sync.Cond
 	models   map[roleModel]*model
 	sessions map[string]*Session
+	window   window
 	inFlight map[string]int // calls, by stage
 	spend    runstore.Spend
 	purse    purse
@@ -86,8 +86,7 @@ func New(run *runstore.Run, settings *config.Settings, options Options) (*Engine
 	}
 	e.changed.L = &e.mu
 	for _, role := range config.Roles {
-		// Enough jobs to keep three models busy at once, and few enough that started ones finish soon.
-		e.window = max(e.window, 3*settings.Of(role).Concurrency)
+		e.window.open(max(e.window.concurrency, settings.Of(role).Concurrency))
 	}
 	return e, nil
 }
@@ -179,6 +178,13 @@ func (e *Engine) halt(cause error) {
 	} else {
 		e.stop(cause)
 	}
+}
+
+func (e *Engine) callsInFlight() (total int) {
+	for _, calls := range e.inFlight {
+		total += calls
+	}
+	return total
 }
 
 // update changes the engine's state under its lock, and wakes whoever waits for a change.

@@ -17,11 +17,7 @@ func (e *Engine) hasRoom() bool {
 	free, known := e.options.Room()
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	needed := uint64(roomForResults)
-	for _, calls := range e.inFlight {
-		needed += uint64(calls) * roomForReply
-	}
-	if !known || free >= needed {
+	if !known || free >= roomForResults+uint64(e.callsInFlight())*roomForReply {
 		return true
 	}
 	e.halt(fmt.Errorf("the disk of %s is nearly full (%.1f MB free); make room, and %w", e.run.Dir, float64(free)/1e6, ErrWorkLeft))

@@ -108,7 +108,7 @@ func (e *Engine) begin(ctx context.Context, job Job) (*Session, error) {
 	}
 	var mean, reserve float64
 	err := e.await(ctx, func() bool {
-		if len(e.sessions) >= e.window || e.sessions[job.ID] != nil {
+		if len(e.sessions) >= e.window.size || e.sessions[job.ID] != nil {
 			return false
 		}
 		if purse.limit > 0 && job.Grant == nil {
@@ -134,6 +134,7 @@ func (e *Engine) begin(ctx context.Context, job Job) (*Session, error) {
 
 func (e *Engine) end(session *Session, finished bool) {
 	delete(e.sessions, session.id)
+	e.window.adjust(e.callsInFlight())
 	session.purse.promised -= session.promised
 	if finished {
 		e.meter.done++
