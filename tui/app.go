@@ -184,10 +184,12 @@ type toast struct {
 	number int
 }
 
-// say shows a message for a few seconds.
-func (a *app) say(text string) {
+func (a *app) say(text string) { a.flash(toast{text: text}) }
+
+// flash shows a message for a few seconds.
+func (a *app) flash(t toast) {
 	number := a.toast.number + 1
-	a.toast = toast{text: text, number: number}
+	a.toast = toast{t.text, t.bad, number}
 	a.after(5*time.Second, func() {
 		if a.toast.number == number {
 			a.toast.text = ""

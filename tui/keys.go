@@ -1,7 +1,6 @@
 package tui
 
 import (
-	"errors"
 	"slices"
 	"strings"
 	"sync"
@@ -119,7 +118,7 @@ func (a *app) dispatch(key string) (found bool) {
 				continue
 			}
 			if why := b.whyNot(a, focus); why != "" {
-				a.fail(errors.New(why))
+				a.flash(toast{text: why, bad: true}) // the reason may soon be untrue
 			} else {
 				b.run(a, focus, alternative)
 			}
