@@ -83,7 +83,7 @@ func (d *driver) send(msg tea.Msg) {
 // until passes messages on until the condition holds. It gives up only so that a failure ends.
 func (d *driver) until(holds func() bool) {
 	d.t.Helper()
-	for giveUp := time.After(5 * time.Minute); !holds(); {
+	for giveUp := time.After(time.Minute); !holds(); {
 		select {
 		case msg := <-d.inbox:
 			d.send(msg)

@@ -114,7 +114,7 @@ func (l *lineage) replace(a *app, tree []branch, rows map[string]int) {
 	l.tree, l.rows = tree, rows
 	// Any key ends it, since the next one may be a decision on what is in sight.
 	if l.following = l.following && a.inputs == l.since; first && len(tree) > 0 {
-		l.selectRow(a, 0, false)
+		l.selectRow(a, 0, true) // keys typed ahead start from there
 	} else if l.following && fresh >= 0 && (time.Since(l.arrived) > dwell || !a.run.live()) {
 		l.arrived = time.Now()
 		l.selectRow(a, fresh, false)
