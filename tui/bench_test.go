@@ -153,6 +153,7 @@ func BenchmarkFirstFrame(b *testing.B) {
 // BenchmarkKey runs from a key to the frame that shows its effect.
 func BenchmarkKey(b *testing.B) {
 	dir := benchRun(b)
+	openIndex(b, dir)
 	for _, c := range []struct{ name, first, keys string }{
 		{"next problem", "", "j"}, {"next problem of all by cost", "left s s s", "j"}, {"page", "left", "pgdown"}, {"ends", "left", "G g"},
 		{"next picture", "shift+tab", "j"}, {"shelf", "", "right"}, {"sort", "left", "s"}, {"view", "", "tab"}, {"accept and undo", "", "a u"},

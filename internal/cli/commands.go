@@ -8,20 +8,27 @@ import (
 	"mmforge/runstore"
 )
 
-func init() { cobra.EnableCommandSorting = false }
+// These are cobra's globals, so they are set once.
+func init() {
+	cobra.EnableCommandSorting = false
+	const values = "[=true|false]" // which pflag writes after every switch in the help
+	cobra.AddTemplateFunc("bareSwitches", strings.NewReplacer(values, strings.Repeat(" ", len(values))).Replace)
+	cobra.AddTemplateFunc("build", thisBuild)
+}
 
 // rootCommand is the table of commands, from which dispatch, help and the shell completions all come.
 func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "mmforge",
 		Short:         "Forge hard, verified picture math problems for vision-language models",
+		Version:       version,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	addVersion(root)
+	root.SetVersionTemplate("mmforge {{.Version}} ({{build}})\n")
+	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), ".FlagUsages", ".FlagUsages | bareSwitches"))
 	addHome(root)
 	nameChosenFolder(root)
-	hideSwitchValues(root)
 	group := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
 		for _, command := range commands {
@@ -40,11 +47,4 @@ func rootCommand() *cobra.Command {
 	group("Learn", trainCommand(), drawCommand(), evalCommand())
 	group("Tools", gradeCommand(), figureCommand())
 	return root
-}
-
-// hideSwitchValues takes out of the help the "[=true|false]" that pflag writes after every switch.
-func hideSwitchValues(root *cobra.Command) {
-	const values = "[=true|false]"
-	cobra.AddTemplateFunc("bareSwitches", strings.NewReplacer(values, strings.Repeat(" ", len(values))).Replace)
-	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), ".FlagUsages", ".FlagUsages | bareSwitches"))
 }

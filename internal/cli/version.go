@@ -6,22 +6,15 @@ import (
 	"runtime/debug"
 	"strings"
 
-	"github.com/spf13/cobra"
-
 	"mmforge/runstore"
 )
 
 // version is set by the release build.
 var version = "0.1.0-dev"
 
-// addVersion reads the build's details only if they are asked for.
-func addVersion(root *cobra.Command) {
-	root.Version = version
-	cobra.AddTemplateFunc("build", func() string {
-		info, _ := debug.ReadBuildInfo()
-		return describeBuild(info)
-	})
-	root.SetVersionTemplate("mmforge {{.Version}} ({{build}})\n")
+func thisBuild() string {
+	info, _ := debug.ReadBuildInfo()
+	return describeBuild(info)
 }
 
 // describeBuild gives what a report of a fault needs. Go stamps the commit unless it is built with -buildvcs=false or by `go run`.
