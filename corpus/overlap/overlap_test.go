@@ -43,14 +43,9 @@ func encoded(img image.Image, lossy bool) []byte {
 	return out.Bytes()
 }
 
-// benchmark has no answers, as a hidden test split has none.
-func benchmark(t *testing.T, questions ...string) *Index {
+func load(t *testing.T, rows ...map[string]any) *Index {
 	t.Helper()
-	var rows []map[string]any
-	for i, question := range questions {
-		rows = append(rows, map[string]any{"id": i, "question": question, "image": encoded(triangle(fmt.Sprint(35+i)), false)})
-	}
-	text, _ := json.Marshal(append(rows, map[string]any{"question": "Find y.", "image": "gone.png"}))
+	text, _ := json.Marshal(rows)
 	path := filepath.Join(t.TempDir(), "bench.json")
 	if err := os.WriteFile(path, text, 0o666); err != nil {
 		t.Fatal(err)
@@ -60,6 +55,17 @@ func benchmark(t *testing.T, questions ...string) *Index {
 		t.Fatal(err)
 	}
 	t.Cleanup(x.Close)
+	return x
+}
+
+// benchmark has no answers, as a hidden test split has none.
+func benchmark(t *testing.T, questions ...string) *Index {
+	t.Helper()
+	var rows []map[string]any
+	for i, question := range questions {
+		rows = append(rows, map[string]any{"id": i, "question": question, "image": encoded(triangle(fmt.Sprint(35+i)), false)})
+	}
+	x := load(t, append(rows, map[string]any{"question": "Find y.", "image": "gone.png"})...)
 	if c := x.Coverage[0]; c.Rows != len(questions)+1 || c.WithoutPictures != 1 {
 		t.Fatal(c)
 	}
@@ -94,16 +100,7 @@ func TestCopiesMatchAndOtherLabelsDoNot(t *testing.T) {
 
 func TestEveryPictureOfARowCounts(t *testing.T) {
 	pictures := [][]byte{encoded(triangle("35"), false), encoded(triangle("62"), false)}
-	text, _ := json.Marshal(map[string]any{"question": "Which is larger?", "images": pictures})
-	path := filepath.Join(t.TempDir(), "bench.jsonl")
-	if err := os.WriteFile(path, text, 0o666); err != nil {
-		t.Fatal(err)
-	}
-	x, err := Load(t.Context(), path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer x.Close()
+	x := load(t, map[string]any{"question": "Which is larger?", "images": pictures})
 	for i, file := range pictures {
 		if _, found, err := x.Picture(file); !found {
 			t.Errorf("picture %d is not found: %v", i+1, err)

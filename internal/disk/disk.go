@@ -33,7 +33,9 @@ func Read(path string) ([]byte, error) {
 	room := readingRooms.Get().(*[64 << 10]byte)
 	defer readingRooms.Put(room)
 	data := bytes.NewBuffer(room[:0])
-	_, err = data.ReadFrom(file)
+	if _, err = data.ReadFrom(file); data.Cap() > len(room) { // a large file has moved to memory of its own
+		return data.Bytes(), err
+	}
 	return bytes.Clone(data.Bytes()), err
 }
 

@@ -1,6 +1,7 @@
 package disk
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"testing"
@@ -38,5 +39,26 @@ func TestWriteNewNeverOverwrites(t *testing.T) {
 	first, second := WriteNew(path, []byte("one")), WriteNew(path, []byte("two"))
 	if data, _ := Read(path); first != nil || !os.IsExist(second) || string(data) != "one" {
 		t.Errorf("got %v, %v and %q", first, second, data)
+	}
+}
+
+func TestWhatWasReadOutlivesTheNextRead(t *testing.T) {
+	dir := t.TempDir()
+	var wanted, got [][]byte
+	for i, size := range []int{0, 10, 60 << 10, 64<<10 - 1, 64 << 10, 200 << 10, 64 << 10} {
+		path, content := filepath.Join(dir, "file"), bytes.Repeat([]byte{byte(i)}, size)
+		if err := os.WriteFile(path, content, 0o644); err != nil {
+			t.Fatal(err)
+		}
+		data, err := Read(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		wanted, got = append(wanted, content), append(got, data)
+	}
+	for i := range wanted {
+		if !bytes.Equal(got[i], wanted[i]) {
+			t.Errorf("the file of %d bytes has changed", len(wanted[i]))
+		}
 	}
 }

@@ -85,9 +85,11 @@ func New(run *runstore.Run, settings *config.Settings, options Options) (*Engine
 		purse: purse{limit: settings.Budget, spent: Spent(spend, settings)},
 	}
 	e.changed.L = &e.mu
+	concurrency := 0
 	for _, role := range config.Roles {
-		e.window.open(max(e.window.concurrency, settings.Of(role).Concurrency))
+		concurrency = max(concurrency, settings.Of(role).Concurrency)
 	}
+	e.window.open(concurrency)
 	return e, nil
 }
 

@@ -3,7 +3,7 @@ package engine
 import "sync/atomic"
 
 // A window is how many jobs may be in progress. Too few leave the busiest model idle; each one too many only holds its
-// picture in memory and delays the others. So it follows the calls that wait. The engine's lock guards it.
+// picture in memory and delays the others. So it follows the calls that wait. The engine's lock guards its size.
 type window struct {
 	size        int
 	concurrency int          // the highest of any model
